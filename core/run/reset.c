@@ -2,7 +2,6 @@
 #include "core/base/cancel.h"
 #include "core/base/log.h"
 #include "core/base/units.h"
-#include "core/host/process_tree.h"
 #include "core/run/blocks.h"
 #include "core/run/services.h"
 #include "core/run/step.h"
@@ -12,7 +11,6 @@
 
 /* Before a promotion: the client must get all of its state onto the disk. */
 #define PROMOTION_GRACE_NS (300 * RW_SECOND)
-#define CALM_PATIENCE_NS (20 * RW_SECOND)
 /* No signal cuts the last rollback short, and the client may hang. */
 #define HAND_BACK_PROBE_NS (5 * RW_SECOND)
 #define HAND_BACK_TIMEOUT_NS (30 * RW_SECOND)
@@ -86,30 +84,30 @@ static int promote(struct rw_session *session, struct rw_error *err)
     return rw_session_boot(session, err) < 0 ? -1 : verify(session, err);
 }
 
-/* A client may work on long after it has begun to answer: geth does for seconds. */
-static int await_calm(struct rw_session *session, struct rw_error *err)
+/* Work that is in progress at a capture would be done again in every test, and under a strategy
+ * that keeps the process, it would slow the first ones. */
+static int await_idle(struct rw_session *session, struct rw_error *err)
 {
-    RW_PHASE(&session->ledger, "calm");
-    int pid = rw_client_pid(session->client);
+    const char *when = session->spec.instance->wait_for_idle;
     int64_t started = rw_now_ns();
-    if (!pid || session->strategy->caches == RW_CACHES_WARM)
-        return 0;
-    if (rw_process_await_idle(pid, CALM_PATIENCE_NS, err) < 0)
+    if (!rw_streq(when, "never") && rw_session_await_idle(session, err) < 0)
         return -1;
     int64_t waited = rw_now_ns() - started;
-    if (session->strategy->caches == RW_CACHES_COLD && waited > RW_SECOND)
+    if (session->strategy->caches == RW_CACHES_COLD && waited > RW_SECOND && rw_streq(when, "once"))
         rw_warn("the client stayed busy for %s after its start. Under %s such work runs beside "
-                "every test; wait_after_rpc_ready waits it out",
+                "every test; 'wait_for_idle: always' waits it out",
                 rw_show_time(waited).text, session->strategy->name);
     return 0;
 }
 
-/* Work that is in progress at a capture would be done again in every test. */
 static int capture(struct rw_session *session, struct rw_error *err)
 {
-    if (await_calm(session, err) < 0)
+    if (await_idle(session, err) < 0)
         return -1;
-    if (rw_services_call(session, session->strategy->capture, "capture", err) != 0)
+    session->capturing = true;
+    int result = rw_services_call(session, session->strategy->capture, "capture", err);
+    session->capturing = false;
+    if (result != 0)
         return rw_wrap(err, "%s: capturing", session->strategy->name);
     session->untouched = true;
     RW_PHASE(&session->ledger, "write_back");

@@ -128,8 +128,13 @@ static int client_remove(struct rw_run *run, struct rw_error *err)
 
 static int client_start(struct rw_run *run, struct rw_error *err)
 {
+    struct rw_session *session = run->session;
     struct rw_error unwanted;
-    return need_client(run, err) < 0 ? -1 : rw_session_boot(run->session, err ? err : &unwanted);
+    if (need_client(run, err) < 0 || rw_session_boot(session, err ? err : &unwanted) < 0)
+        return -1;
+    const char *when = session->spec.instance->wait_for_idle;
+    bool waits = rw_streq(when, "always") || (session->capturing && rw_streq(when, "once"));
+    return waits ? rw_session_await_idle(session, err) : 0;
 }
 
 static void count(struct rw_run *run, const char *name, int64_t amount)

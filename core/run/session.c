@@ -17,6 +17,7 @@
 /* At the end: time to flush its log, or where its data stays, to save that. */
 #define CLOSING_GRACE_NS (250 * RW_MS)
 #define SAVING_GRACE_NS (300 * RW_SECOND)
+#define IDLE_PATIENCE_NS (20 * RW_SECOND)
 
 static int prepare_datadir(struct rw_session *session, struct rw_error *err)
 {
@@ -175,6 +176,13 @@ int rw_session_head(struct rw_session *session, struct rw_block *head, struct rw
     return rw_chain_block(session->rpc, "latest", session->reset_timeout_ns, head, err);
 }
 
+int rw_session_await_idle(struct rw_session *session, struct rw_error *err)
+{
+    RW_PHASE(&session->ledger, "calm");
+    int pid = rw_client_pid(session->client);
+    return pid ? rw_process_await_idle(pid, IDLE_PATIENCE_NS, err) : 0;
+}
+
 int rw_session_stop(struct rw_session *session, int64_t grace_ns, struct rw_error *err)
 {
     RW_PHASE(&session->ledger, "stop");
@@ -185,8 +193,7 @@ int rw_session_stop(struct rw_session *session, int64_t grace_ns, struct rw_erro
 int rw_session_stop_saving(struct rw_session *session, int64_t grace_ns, struct rw_error *err)
 {
     /* On a chain, geth serves calls well before it catches SIGTERM, and is busy until then. */
-    int pid = rw_client_pid(session->client);
-    if (pid && grace_ns && rw_process_await_idle(pid, RW_MIN(grace_ns, 20 * RW_SECOND), err) < 0)
+    if (grace_ns && rw_session_await_idle(session, err) < 0)
         return -1;
     return rw_session_stop(session, grace_ns, err);
 }

@@ -58,6 +58,7 @@ struct rw_session {
     struct rw_block start;           /* the head at the first boot; its hash is "" before that */
     struct rw_block baseline;        /* the head after the pre-run steps; likewise */
     bool captured;                   /* boots now wait for the head that the datadir holds */
+    bool capturing;                  /* the plugin's `capture` is running */
     bool promoted;
     bool committed;   /* the plugin has made a baseline of the datadir */
     bool from_source; /* and the client has failed to get back to the baseline from that */
@@ -116,6 +117,8 @@ void rw_session_disconnect(struct rw_session *session);
 /* Once a new process of the client has booted. */
 void rw_session_watch_resources(struct rw_session *session);
 int rw_session_head(struct rw_session *session, struct rw_block *head, struct rw_error *err);
+/* A client may work on long after it has begun to answer: geth does for seconds. */
+int rw_session_await_idle(struct rw_session *session, struct rw_error *err);
 int rw_session_stop(struct rw_session *session, int64_t grace_ns, struct rw_error *err);
 /* The same for a client that must save its state: with a grace, it may first finish its work. */
 int rw_session_stop_saving(struct rw_session *session, int64_t grace_ns, struct rw_error *err);

@@ -37,13 +37,12 @@ static bool all_threads_wait(struct live *lr)
     return true;
 }
 
-/* Work that is in progress at the capture would be done again at the start of every test. */
+/* The core has waited for the start-up work. This steps around a timer that happens to be due,
+ * whose work would be done again at the start of every test. */
 static int freeze_when_idle(struct live *lr)
 {
     uint64_t timeout_ns = lr->host->option_number(lr->run, "idle_timeout");
-    /* The core has waited for the start-up work of the client that it booted, not of a new one. */
-    bool restarted = lr->host->option_number(lr->run, "restart_container");
-    uint64_t patience_ns = restarted ? timeout_ns : lr_min(CALM_PATIENCE_NS, timeout_ns);
+    uint64_t patience_ns = lr_min(CALM_PATIENCE_NS, timeout_ns);
     for (uint64_t start_ns = lr_now_ns();;) {
         if (tracee_freeze(lr) < 0)
             return -1;

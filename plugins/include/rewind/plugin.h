@@ -86,7 +86,7 @@ struct rw_host {
     /* Kills the client and removes its container. The data directory stays. */
     int (*client_remove)(struct rw_run *run, struct rw_error *err);
     /* Starts the stopped client, in a new container after `client_remove`, and returns once both
-     * ports answer and its head has settled. */
+     * ports answer and its head has settled; within `capture`, once it is idle too. */
     int (*client_start)(struct rw_run *run, struct rw_error *err);
 
     /* CRIU, through the runtime. A checkpoint stops the client; a restore needs it stopped (in
