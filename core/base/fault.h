@@ -1,0 +1,8 @@
+/* Named fault points: one stands before each step that changes the host, so that tests can make
+ * that step fail, or end the process there. docs/testing.md has the variables that arm them. */
+#pragma once
+
+#include "core/base/error.h"
+
+/* Returns 0, unless the point is armed to fail. `point` is a literal such as "mount". */
+int rw_fault(const char *point, struct rw_error *err);
