@@ -44,8 +44,9 @@ apt_install() {
     say "installing ${missing[*]}"
     # One broken third-party source is no reason to stop: the install says what it lacks.
     as_root apt-get update -qq || true
+    # A fresh machine is often installing its own updates, and holds the lock.
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        "${missing[@]}" >&2
+        -o DPkg::Lock::Timeout=600 "${missing[@]}" >&2
 }
 
 # The mirror of Debian or Ubuntu that this machine already uses.
