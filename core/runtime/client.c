@@ -1,5 +1,6 @@
 /* A client's life, as far as it is the same in every runtime. */
 #include "core/base/cancel.h"
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/base/units.h"
@@ -176,7 +177,7 @@ static int check_limits(struct rw_client *client, struct rw_error *err)
 /* `result` is that of the backend's start or restore. */
 static int finish_start(struct rw_client *client, int result, struct rw_error *err)
 {
-    if (result == 0 && check_limits(client, err) == 0)
+    if (result == 0 && rw_fault("client-started", err) == 0 && check_limits(client, err) == 0)
         return 0;
     if (client->began)
         (void)rw_client_stop(client, 0, NULL);
@@ -247,6 +248,8 @@ int rw_client_stop(struct rw_client *client, int64_t grace_ns, struct rw_error *
         return rw_fail(err, ENOTSUP, "an external client cannot be stopped or restarted");
     if (!client->began)
         return 0;
+    if (rw_fault("client-stop", err) < 0)
+        return -1;
     int ended = grace_ns > 0 ? ask_to_end(client, grace_ns, err) : 1;
     /* Whoever grants less than a second does not count on a clean end. */
     if (ended == 0 && grace_ns >= RW_SECOND)
@@ -389,7 +392,8 @@ int rw_client_checkpoint(struct rw_client *client, const struct rw_checkpoint_re
         return -1;
     if (!client->began || has_ended(client))
         return rw_fail(err, ESRCH, "%s is not running", client->name);
-    if (client->runtime->backend->checkpoint(client, request, err) < 0)
+    if (rw_fault("checkpoint", err) < 0 ||
+        client->runtime->backend->checkpoint(client, request, err) < 0)
         return rw_wrap(err, "checkpointing %s", client->name);
     return rw_client_stop(client, 0, err);
 }
@@ -397,7 +401,8 @@ int rw_client_checkpoint(struct rw_client *client, const struct rw_checkpoint_re
 int rw_client_restore(struct rw_client *client, const struct rw_checkpoint_request *request,
                       struct rw_error *err)
 {
-    if (require_checkpoints(client, err) < 0 || prepare_start(client, err) < 0)
+    if (require_checkpoints(client, err) < 0 || prepare_start(client, err) < 0 ||
+        rw_fault("restore", err) < 0)
         return -1;
     if (finish_start(client, client->runtime->backend->restore(client, request, err), err) < 0)
         return rw_wrap(err, "restoring %s", client->name);

@@ -1,6 +1,7 @@
 #include "core/runtime/container.h"
 
 #include "core/base/cancel.h"
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/runtime/container_output.h"
@@ -96,6 +97,8 @@ void rw_container_write_labels(struct rw_client *client, struct rw_jw *w, const 
 int rw_container_ensure_network(struct rw_client *client, const struct rw_jw *spec,
                                 struct rw_error *err)
 {
+    if (rw_fault("network-create", err) < 0)
+        return -1;
     struct rw_daemon *daemon = client->runtime->daemon;
     RW_AUTO_FREE char *name = rw_url_escape(client->launch.network, "");
     const char *suffix = daemon->kind == RW_PODMAN ? "/json" : "";
@@ -120,7 +123,8 @@ int rw_container_create(struct rw_client *client, const char *name, const struct
                         char id[RW_ID_SIZE], struct rw_error *err)
 {
     RW_AUTO_JSON cJSON *reply = NULL;
-    if (rw_daemon_call(client->runtime->daemon, RW_POST(spec, &reply), err,
+    if (rw_fault("container-create", err) < 0 ||
+        rw_daemon_call(client->runtime->daemon, RW_POST(spec, &reply), err,
                        "containers/create?name=%s", name) < 0 ||
         rw_container_take_id(reply, id, err) < 0)
         return rw_wrap(err, "creating the container %s", name);

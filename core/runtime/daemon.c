@@ -1,6 +1,7 @@
 #include "core/runtime/daemon.h"
 
 #include "core/base/cancel.h"
+#include "core/base/fault.h"
 #include "core/base/file.h"
 
 #include <stdio.h>
@@ -84,7 +85,7 @@ int rw_daemon_call(struct rw_daemon *daemon, const struct rw_daemon_call *call,
         return refusal(daemon, &response, err);
     if (call->reply && rw_json_parse(rw_span_of(rw_buf_text(&response.body)), call->reply, err) < 0)
         return rw_wrap(err, "%s's answer to %s", dialects[daemon->kind].title, path);
-    return 0;
+    return rw_streq(call->method, "GET") ? 0 : rw_fault("daemon-acted", err);
 }
 
 /* We watch the client's process and bind our directories, so the daemon must be on this machine. */
@@ -164,6 +165,8 @@ void rw_daemon_free(struct rw_daemon *daemon)
 
 int rw_daemon_remove_container(struct rw_daemon *daemon, const char *id, struct rw_error *err)
 {
+    if (rw_fault("container-remove", err) < 0)
+        return -1;
     struct rw_error why;
     if (rw_daemon_call(daemon, &(struct rw_daemon_call){.method = "DELETE"}, &why,
                        "containers/%s?%s", id, dialects[daemon->kind].remove_query) == 0 ||

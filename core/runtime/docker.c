@@ -1,4 +1,5 @@
 /* The "docker" runtime. */
+#include "core/base/fault.h"
 #include "core/base/log.h"
 #include "core/runtime/container.h"
 
@@ -123,7 +124,8 @@ static int start(struct rw_client *client, struct rw_error *err)
         if (create_with_known_capabilities(client, err) < 0)
             return -1;
     }
-    if (rw_daemon_call(client->runtime->daemon, RW_POST(NULL, NULL), err, "containers/%s/start",
+    if (rw_fault("container-start", err) < 0 ||
+        rw_daemon_call(client->runtime->daemon, RW_POST(NULL, NULL), err, "containers/%s/start",
                        client->id) < 0)
         return rw_wrap(err, "starting %s", client->name);
 

@@ -5,6 +5,7 @@
  * the client joins the holder's namespace. That also keeps the address the same throughout. */
 #include "core/runtime/podman.h"
 
+#include "core/base/fault.h"
 #include "core/base/file.h"
 
 #include <linux/capability.h>
@@ -296,7 +297,8 @@ static int start(struct rw_client *client, struct rw_error *err)
             create(client, err) < 0)
             return -1;
     }
-    if (rw_daemon_call(client->runtime->daemon, RW_POST(NULL, NULL), err, "containers/%s/start",
+    if (rw_fault("container-start", err) < 0 ||
+        rw_daemon_call(client->runtime->daemon, RW_POST(NULL, NULL), err, "containers/%s/start",
                        client->id) < 0)
         return rw_wrap(err, "starting %s", client->name);
     return rw_podman_attach(client, err);

@@ -1,5 +1,6 @@
 /* Checkpoint and restore in the "podman" runtime. */
 #include "core/base/cancel.h"
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/runtime/criu.h"
@@ -146,7 +147,8 @@ static int pre_dump(struct rw_client *client, const struct rw_checkpoint_request
     RW_AUTO_FREE char *chain = build_on(round - 1);
     RW_AUTO_FREE char *settings = rw_format(
         "%spre-dump-mode %s\n", chain, rw_criu_pre_dump_mode(request->pre_dump_mode, round - 1));
-    if (rw_cancel_check(err) < 0 || configure_criu(container, request, settings, err) < 0)
+    if (rw_cancel_check(err) < 0 || configure_criu(container, request, settings, err) < 0 ||
+        rw_fault("pre-dump", err) < 0)
         return -1;
     if (rw_daemon_call(client->runtime->daemon, &long_post, err,
                        "containers/%s/checkpoint?preCheckpoint=true&" COMMON_QUERY, client->id) < 0)
