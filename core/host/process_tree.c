@@ -14,11 +14,12 @@ struct process {
     long session;
     bool is_gone; /* a zombie with no thread left */
     bool is_busy;
+    uint64_t page_faults;
     uint64_t resident_pages;
 };
 
 /* Fields of /proc/PID/stat, counted from the one after the program's name. */
-enum { STATE = 0, PARENT = 1, GROUP = 2, SESSION = 3, THREADS = 17, RESIDENT = 21 };
+enum { STATE, PARENT, GROUP, SESSION, MINOR = 7, MAJOR = 9, THREADS = 17, RESIDENT = 21 };
 
 static bool read_process(const char *pid, struct process *process)
 {
@@ -38,6 +39,8 @@ static bool read_process(const char *pid, struct process *process)
         .session = strtol(fields.items[SESSION], NULL, 10),
         .is_gone = rw_streq(fields.items[STATE], "Z") && rw_streq(fields.items[THREADS], "1"),
         .is_busy = rw_list_has(RW_ARGV("R", "D"), fields.items[STATE]),
+        .page_faults =
+            strtoull(fields.items[MINOR], NULL, 10) + strtoull(fields.items[MAJOR], NULL, 10),
         .resident_pages = strtoull(fields.items[RESIDENT], NULL, 10),
     };
     return true;
@@ -89,6 +92,13 @@ uint64_t rw_process_tree_memory(int pid)
     for (size_t i = 0; i < count; i++)
         pages += tree[i].resident_pages;
     return pages * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+uint64_t rw_process_page_faults(int pid)
+{
+    RW_AUTO_FREE char *name = rw_format("%d", pid);
+    struct process process;
+    return read_process(name, &process) ? process.page_faults : 0;
 }
 
 static bool has_busy_thread(int pid)

@@ -7,6 +7,8 @@
 int *rw_process_tree(int pid, size_t *count) RW_RETURNS_NEW;
 /* The resident memory of a process and all its descendants. */
 uint64_t rw_process_tree_memory(int pid);
+/* Of the one process, since its start; 0 if it is gone. */
+uint64_t rw_process_page_faults(int pid);
 /* Waits until none of a process's threads has run or waited for the disk in several looks in a
  * row, but no longer than `timeout_ns`. Fails only when cancelled. */
 int rw_process_await_idle(int pid, int64_t timeout_ns, struct rw_error *err);

@@ -1,6 +1,7 @@
 /* One test: reset, setup, the timed step, cleanup, and the verdict. */
 #include "core/base/cancel.h"
 #include "core/base/log.h"
+#include "core/host/process_tree.h"
 #include "core/run/blocks.h"
 #include "core/run/post_test.h"
 #include "core/run/services.h"
@@ -81,13 +82,26 @@ static int blame_profiler(struct attempt *a, struct rw_error *failure, struct rw
                    failure->message);
 }
 
+/* Strategies differ in which of its pages a client finds in place, and this count shows it. */
+static int play_counting_faults(struct attempt *a, struct rw_error *err)
+{
+    int pid = rw_client_pid(a->session->client);
+    uint64_t before = rw_process_page_faults(pid);
+    if (play(a, RW_STAGE_TEST, err) < 0)
+        return -1;
+    uint64_t after = rw_process_page_faults(pid);
+    if (after && after >= before)
+        rw_tally_add(&a->session->ledger.counters, "page_faults", (int64_t)(after - before));
+    return 0;
+}
+
 static int play_measured(struct attempt *a, struct rw_error *err)
 {
     struct rw_error failure;
     bool profiled = !a->outcome.client_lost && !a->turn->warm_up;
     if (profiled && rw_profile_begin_test(a->session, &failure) < 0)
         return blame_profiler(a, &failure, err);
-    if (play(a, RW_STAGE_TEST, err) < 0)
+    if (play_counting_faults(a, err) < 0)
         return -1;
     if (rw_profile_end_test(a->session, a->test, a->outcome.client_lost, &failure) < 0)
         return blame_profiler(a, &failure, err);
