@@ -74,9 +74,8 @@ static cJSON *describe_schedule(const struct rw_record *record, const char *cons
         cJSON_AddNumberToObject(shard, "count", (double)context->shard.count);
         cJSON_AddNumberToObject(shard, "suite_tests", (double)context->whole_test_count);
     }
-    RW_AUTO_FREE char *program = rw_resume_program(plan, record->instance);
-    if (program)
-        cJSON_AddStringToObject(extra, "program_sha256", program);
+    if (record->program_sha256)
+        cJSON_AddStringToObject(extra, "program_sha256", record->program_sha256);
     rw_json_set(extra, "settings", rw_resume_settings(plan, record->instance));
     return extra;
 }
@@ -159,6 +158,8 @@ int rw_record_begin(struct rw_record *record, const char *const partners[], stru
 {
     const struct rw_instance *instance = record->instance;
     const struct rw_choice *choice = record->choice;
+    if (!record->program_sha256)
+        record->program_sha256 = rw_resume_program(record->context->plan, instance);
     record->extra = describe_schedule(record, partners);
     if (instance->profiler.preset)
         rw_json_set(record->extra, "profiler", rw_profile_describe(&instance->profiler));
@@ -192,6 +193,7 @@ void rw_record_free(struct rw_record *record)
     rw_results_free(record->results);
     rw_ledger_free(&record->ledger);
     free(record->image_digest);
+    free(record->program_sha256);
     rw_strv_free(&record->genesis_groups);
     cJSON_Delete(record->system);
     cJSON_Delete(record->labels);
@@ -199,6 +201,18 @@ void rw_record_free(struct rw_record *record)
     cJSON_Delete(record->limits);
     cJSON_Delete(record->extra);
     rw_earlier_run_free(&record->earlier);
+}
+
+int rw_record_check_host(struct rw_record *record, struct rw_error *err)
+{
+    const struct rw_earlier_run *earlier = &record->earlier;
+    if (!earlier->config)
+        return 0;
+    record->program_sha256 = rw_resume_program(record->context->plan, record->instance);
+    if (rw_resume_check_fact(earlier, "rewind.program_sha256", record->program_sha256, err) < 0)
+        return -1;
+    return rw_resume_check_fact(earlier, "rewind.datadir_method", record->choice->datadir.method,
+                                err);
 }
 
 static int check_unchanged(const struct rw_record *record, const struct rw_session *session,

@@ -15,6 +15,7 @@ struct rw_record {
     struct rw_ledger ledger; /* of the whole run */
     int64_t started_ns;
     char *image_digest;
+    char *program_sha256;
     char resource_method[32];
     struct rw_strv genesis_groups;
     struct rw_block start;
@@ -23,6 +24,9 @@ struct rw_record {
     cJSON *extra; /* further keys under `rewind` */
 };
 
+/* After preflight: fails for a resumed run whose program or datadir method is no longer the same.
+ */
+int rw_record_check_host(struct rw_record *record, struct rw_error *err);
 /* Creates or reopens the directory, and sends the log there. Free the record after a failure too.
  */
 int rw_record_open(struct rw_record *record, struct rw_error *err);

@@ -3,6 +3,7 @@
 #include "core/base/child.h"
 #include "core/base/file.h"
 #include "core/base/sha256.h"
+#include "core/config/keys.h"
 #include "results/layout.h"
 #include "results/result_file.h"
 
@@ -117,14 +118,68 @@ char *rw_resume_program(const struct rw_plan *plan, const struct rw_instance *in
     return got < 0 ? NULL : rw_strdup(rw_sha256_finish(&hash).text);
 }
 
+/* The row of a dotted key, or NULL. */
+static const struct rw_option *row_at(const struct rw_option rows[], const char *dotted_key)
+{
+    RW_AUTO_STRV struct rw_strv keys = {0};
+    rw_strv_split(&keys, dotted_key, '.');
+    const struct rw_option *row = NULL;
+    for (size_t i = 0; i < keys.count; i++) {
+        row = rows ? rw_option_find(rows, keys.items[i]) : NULL;
+        rows = row ? row->rows : NULL;
+    }
+    return row;
+}
+
+static bool is_default(const struct rw_option *row, const cJSON *value)
+{
+    if (row && row->type == RW_OPT_SECTION) {
+        const cJSON *inner = NULL;
+        cJSON_ArrayForEach (inner, value)
+            if (!inner->string || !is_default(row_at(row->rows, inner->string), inner))
+                return false;
+        return cJSON_IsObject(value);
+    }
+    RW_AUTO_FREE char *printed = cJSON_PrintUnformatted(value);
+    return row && rw_streq(row->fallback, cJSON_IsString(value) ? value->valuestring : printed);
+}
+
+/* A run's settings hold every default of the release that wrote them. So a key that they lack is
+ * newer than they are, and is no change while it has its default. */
+static bool is_same(const struct rw_option *row, const cJSON *then, const cJSON *now)
+{
+    if (!then)
+        return is_default(row, now);
+    if (!now || !row || !row->rows || !now->child || cJSON_IsArray(then) != cJSON_IsArray(now))
+        return cJSON_Compare(then, now, true);
+    if (cJSON_IsArray(now)) {
+        const cJSON *old = then->child, *new = now->child;
+        for (; old && new &&is_same(row, old, new); new = new->next)
+            old = old->next;
+        return !old && !new;
+    }
+    const cJSON *key = NULL;
+    cJSON_ArrayForEach (key, then)
+        if (!rw_json_get(now, key->string))
+            return false;
+    cJSON_ArrayForEach (key, now)
+        if (!is_same(row_at(row->rows, key->string), rw_json_get(then, key->string), key))
+            return false;
+    return true;
+}
+
 static int compare_keys(const cJSON *keys, const cJSON *then, const cJSON *now,
                         struct rw_error *err)
 {
+    const struct rw_option *runner_keys = rw_option_find(rw_config_keys, "runner")->rows;
     const cJSON *key = NULL;
     cJSON_ArrayForEach (key, keys) {
+        if (!key->string)
+            return rw_fail(err, EINVAL, "rewind.settings in its config.json is damaged");
+        const struct rw_option *row = row_at(rw_instance_keys, key->string);
         const cJSON *old = rw_json_get(then, key->string);
         const cJSON *new = rw_json_get(now, key->string);
-        if (cJSON_Compare(old, new, true))
+        if (is_same(row ? row : row_at(runner_keys, key->string), old, new))
             continue;
         RW_AUTO_FREE char *was = cJSON_PrintUnformatted(old);
         RW_AUTO_FREE char *is = cJSON_PrintUnformatted(new);

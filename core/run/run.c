@@ -135,19 +135,6 @@ static int open_host(struct job *job, struct rw_error *err)
     return rw_undo_open(title, &context->undo, err);
 }
 
-static int check_lane_host(struct job *job, const struct rw_lane *lane, struct rw_error *err)
-{
-    const struct rw_earlier_run *earlier = &lane->record.earlier;
-    struct rw_choice *choice = choice_of(job, lane);
-    if (rw_preflight_host(&job->context, lane->record.instance, choice, err) < 0)
-        return -1;
-    RW_AUTO_FREE char *program =
-        earlier->config ? rw_resume_program(job->context.plan, lane->record.instance) : NULL;
-    if (rw_resume_check_fact(earlier, "rewind.program_sha256", program, err) < 0)
-        return -1;
-    return rw_resume_check_fact(earlier, "rewind.datadir_method", choice->datadir.method, err);
-}
-
 /* An instance that this host cannot start does not stop the others. */
 static enum rw_outcome check_host(struct job *job, struct rw_error *err)
 {
@@ -158,7 +145,8 @@ static enum rw_outcome check_host(struct job *job, struct rw_error *err)
     for (size_t i = 0; i < job->lane_count; i++) {
         struct rw_lane *lane = job->lanes[i];
         const struct rw_instance *instance = lane->record.instance;
-        if (check_lane_host(job, lane, err) == 0)
+        if (rw_preflight_host(&job->context, instance, choice_of(job, lane), err) == 0 &&
+            rw_record_check_host(&lane->record, err) == 0)
             continue;
         if (err->code == EINVAL || ++refused == job->lane_count) {
             rw_error_prefix(err, "%s", instance->id);

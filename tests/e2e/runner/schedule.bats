@@ -149,6 +149,25 @@ sample_counts() {
     expect_json "$dir/config.json" '[.status, .rewind.strategy, .test_counts.passed]' '["completed","none",3]'
 }
 
+@test "a key that is newer than the run hinders resuming only where it is set to something else" {
+    reference_suite --tests 1
+    local calls='post_test_rpc_calls: [{method: eth_blockNumber'
+    bench "$calls}]"
+    jq 'del(.rewind.settings | .wait_for_idle, .["benchmark.captures"], .post_test_rpc_calls[0].timeout,
+        .["benchmark.repeat_until"].budget)' "$dir/config.json" >older.json
+    cp older.json "$dir/config.json"
+    bench "$calls}], wait_for_idle: never" -- --resume "$dir"
+    expect_run 2 "'wait_for_idle' was not set"
+    bench "$calls, timeout: 1s}]" -- --resume "$dir"
+    expect_run 2 "'post_test_rpc_calls' was"
+    bench "$calls}, {method: eth_blockNumber}]" -- --resume "$dir"
+    expect_run 2 "'post_test_rpc_calls' was"
+    bench -- --resume "$dir"
+    expect_run 2 "is now not set"
+    bench "$calls}], wait_for_idle: once" -- --resume "$dir"
+    expect_run 0
+}
+
 @test "resuming refuses a rebuilt client that has kept its version" {
     reference_suite --tests 1
     cp "$(command -v rewind-refclient)" client
