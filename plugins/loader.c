@@ -102,12 +102,11 @@ static int read_descriptor(void *library, struct rw_strategy *copy, struct rw_er
 
 int rw_plugin_load_file(const char *path, struct rw_plugin *plugin, struct rw_error *err)
 {
-    /* The path that is checked is the path that is opened: no link is followed in between. */
-    RW_AUTO_FREE char *real_path = realpath(path, NULL);
-    if (!real_path)
-        return rw_fail_errno(err, "%s", path);
-    if (rw_plugin_check_trust(real_path, err) < 0)
-        return rw_wrap(err, "refusing to load %s", path);
+    RW_AUTO_FREE char *real_path = NULL;
+    struct rw_error why;
+    if (rw_plugin_resolve_trusted(path, &real_path, &why) < 0)
+        return why.code == EPERM ? rw_fail(err, EPERM, "refusing to load %s: %s", path, why.message)
+                                 : rw_fail(err, why.code, "%s", why.message);
 
     RW_AUTO_PLUGIN struct rw_plugin loaded = {.library = dlopen(real_path, RTLD_NOW | RTLD_LOCAL)};
     if (!loaded.library)

@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 
-/* Fails with EPERM if the file, or a folder above it, can be written by anybody but root, the user
- * who runs us (also through sudo), or somebody who could replace this program anyway. `real_path`
- * is absolute and holds no links. */
-int rw_plugin_check_trust(const char *real_path, struct rw_error *err);
+/* Follows `path` to its file. Fails with EPERM if that, or a folder or link on the way, can be
+ * changed by anybody but root, the user who runs us (also through sudo), or somebody who could
+ * replace this program anyway. So `*real_path` still names the checked file when it is opened. */
+int rw_plugin_resolve_trusted(const char *path, char **real_path, struct rw_error *err);

@@ -5,7 +5,12 @@
 #include "tests/support/scratch.h"
 
 #include <criterion/criterion.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #define STRANGER 54321
@@ -126,6 +131,110 @@ Test(loader, trusts_another_owner_only_as_the_user_behind_sudo)
     setenv("SUDO_UID", "54321", 1);
     assert_ok(try_file(path, &err));
     cr_assert_eq(chmod(path, 0775), 0);
+    assert_fails_with(try_file(path, &err), "other users can write");
+}
+
+static const char *link_to(const char *target, const char *relative)
+{
+    const char *path = scratch_write(relative, "");
+    cr_assert(unlink(path) == 0 && symlink(target, path) == 0);
+    return path;
+}
+
+Test(loader, checks_the_folder_of_each_link_as_well_as_where_it_leads)
+{
+    struct rw_error err;
+    build("real", "p", "");
+    link_to("../real", "way/there");
+    const char *path = link_to(scratch_path("way/there/./p.so"), "links/p.so");
+    assert_ok(try_file(path, &err));
+    for (const char *const *folder = RW_ARGV("links", "way", "real"); *folder; folder++) {
+        cr_assert_eq(chmod(scratch_path(*folder), 0757), 0);
+        assert_fails_with(try_file(path, &err), scratch_path(*folder));
+        cr_assert_eq(err.code, EPERM);
+        cr_assert_eq(chmod(scratch_path(*folder), 0755), 0);
+    }
+    cr_assert_eq(chmod(scratch_path("links"), 01777), 0);
+    assert_fails_with(try_file(path, &err), "anybody can write");
+}
+
+Test(loader, follows_no_strangers_link_in_a_sticky_folder)
+{
+    struct rw_error err;
+    build("real", "p", "");
+    const char *link = link_to("../real", "shared/there");
+    cr_assert_eq(chmod(scratch_path("shared"), 01777), 0);
+    assert_ok(try_file(scratch_path("shared/there/p.so"), &err));
+    /* Where anybody can write, the kernel may refuse before we do. */
+    cr_assert_eq(chmod(scratch_path("shared"), 01755), 0);
+    if (lchown(link, STRANGER, STRANGER) < 0)
+        cr_skip_test("giving a file away needs root");
+    unsetenv("SUDO_UID");
+    assert_fails_with(try_file(scratch_path("shared/there/p.so"), &err), "there belongs to user");
+}
+
+Test(loader, opens_only_the_regular_file_that_it_checked)
+{
+    struct rw_error err;
+    cr_assert_eq(mkfifo(scratch_path("pipe.so"), 0644), 0);
+    assert_fails_with(try_file(scratch_path("pipe.so"), &err), "not a regular file");
+    assert_fails_with(try_file(build("$LIB", "p", ""), &err), "for a variable");
+}
+
+/* Lets one more user or group do that much, as setfacl would. */
+static void allow(const char *path, uint16_t tag, uint32_t id, uint16_t permissions)
+{
+    const uint16_t all = ACL_READ | ACL_WRITE | ACL_EXECUTE;
+    const struct posix_acl_xattr_entry named = {tag, permissions, id};
+    const struct posix_acl_xattr_entry group = {ACL_GROUP_OBJ, ACL_READ | ACL_EXECUTE, UINT32_MAX};
+    const struct {
+        struct posix_acl_xattr_header header;
+        struct posix_acl_xattr_entry entries[5];
+    } list = {{POSIX_ACL_XATTR_VERSION},
+              {{ACL_USER_OBJ, all, UINT32_MAX},
+               tag == ACL_USER ? named : group,
+               tag == ACL_USER ? group : named,
+               {ACL_MASK, all, UINT32_MAX},
+               {ACL_OTHER, 0, UINT32_MAX}}};
+    int result = setxattr(path, "system.posix_acl_access", &list, sizeof list, 0);
+    if (result < 0 && errno == ENOTSUP)
+        cr_skip_test("this file system has no access lists");
+    cr_assert_eq(result, 0);
+}
+
+Test(loader, reads_an_access_list)
+{
+    struct rw_error err;
+    unsetenv("SUDO_UID");
+    const char *path = build("dir", "p", "");
+    allow(scratch_path("dir"), ACL_USER, STRANGER, ACL_READ);
+    assert_ok(try_file(path, &err));
+    allow(scratch_path("dir"), ACL_USER, geteuid(), ACL_WRITE);
+    assert_ok(try_file(path, &err));
+    allow(scratch_path("dir"), ACL_USER, STRANGER, ACL_WRITE);
+    assert_fails_with(try_file(path, &err), "other users can write");
+    allow(scratch_path("dir"), ACL_GROUP, STRANGER, ACL_WRITE);
+    assert_fails_with(try_file(path, &err), "other users can write");
+}
+
+Test(loader, lets_a_group_write_only_while_it_is_the_users_alone)
+{
+    struct rw_error err;
+    const char *path = build("dir", "p", "");
+    const char *root = "root:x:0:0::/:/bin/sh\n";
+    if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        cr_skip_test("a user database of its own needs root");
+    cr_assert_eq(mount(scratch_write("users", root), "/etc/passwd", NULL, MS_BIND, NULL), 0);
+    cr_assert_eq(mount(scratch_write("groups", "root:x:0:\n"), "/etc/group", NULL, MS_BIND, NULL),
+                 0);
+    cr_assert(chown(path, 0, 0) == 0 && chmod(path, 0775) == 0);
+    assert_ok(try_file(path, &err));
+
+    scratch_write("groups", "root:x:0:guest\n");
+    assert_fails_with(try_file(path, &err), "other users can write");
+    scratch_write("groups", "root:x:0:\n");
+    RW_AUTO_FREE char *users = rw_format("%sguest:x:%d:0::/:/bin/sh\n", root, STRANGER);
+    scratch_write("users", users);
     assert_fails_with(try_file(path, &err), "other users can write");
 }
 
