@@ -1,18 +1,11 @@
 /* Copies the shards' files together, joins their journals, and makes result.json from that. */
 #include "results/merge.h"
 
-#include "core/base/cancel.h"
 #include "core/base/json_scan.h"
 #include "results/journal.h"
 #include "results/layout.h"
+#include "results/merge_files.h"
 #include "results/result_file.h"
-#include "results/walk.h"
-
-#include <fcntl.h>
-#include <sys/sendfile.h>
-#include <unistd.h>
-
-#define COPY_CHUNK_BYTES ((size_t)1 << 24)
 
 /* ---- config.json ---- */
 
@@ -157,44 +150,7 @@ static int write_journal(const struct rw_shard_runs *shards, const cJSON *config
     return end_line(&facts, file.fd, err) < 0 ? -1 : rw_new_file_commit(&file, err);
 }
 
-/* ---- the other files ---- */
-
-static int append_file(const char *from, const char *to, struct rw_error *err)
-{
-    RW_AUTO_CLOSE int in = open(from, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    if (in < 0)
-        return rw_fail_errno(err, "open %s", from);
-    RW_AUTO_CLOSE int out = open(to, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
-    if (out < 0 || lseek(out, 0, SEEK_END) < 0)
-        return rw_fail_errno(err, "open %s", to);
-    for (ssize_t copied; (copied = sendfile(out, in, NULL, COPY_CHUNK_BYTES)) != 0;) {
-        if (copied < 0 && errno != EINTR)
-            return rw_fail_errno(err, "copy %s to %s", from, to);
-        if (rw_cancel_check(err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
-/* Logs are joined. Of any other file that several shards have, the first stays. */
-static int copy_entry(void *out_dir, const char *path, const char *relative, bool is_dir,
-                      struct rw_error *err)
-{
-    static const char *const left_out[] = {RW_CONFIG_FILE,
-                                           RW_RESULT_FILE,
-                                           RW_JOURNAL_FILE,
-                                           RW_BLOCK_LOGS_FILE,
-                                           "summary.md",
-                                           "checkpoint.tar",
-                                           NULL};
-    RW_AUTO_FREE char *target = rw_path_join(out_dir, relative);
-    if (is_dir)
-        return rw_make_dirs(target, err);
-    bool is_log = rw_list_has(RW_ARGV(RW_CONTAINER_LOG_FILE, RW_HARNESS_LOG_FILE), relative);
-    if (rw_list_has(left_out, relative) || (!is_log && rw_exists(target)))
-        return 0;
-    return append_file(path, target, err);
-}
+/* ---- block logs ---- */
 
 /* Adds each `"name": record` of a shard's block logs. */
 static int read_block_logs(const char *dir, struct rw_strv *members, struct rw_error *err)
@@ -233,15 +189,13 @@ static int write_block_logs(const struct rw_shard_runs *shards, const char *out_
     return rw_jw_save(&w, path, err);
 }
 
+/* ---- the whole ---- */
+
 /* config.json comes last: readers take a directory that has one for a run. */
 static int write_run(const struct rw_shard_runs *shards, const char *out_dir, struct rw_error *err)
 {
-    RW_AUTO_FREE char *root = rw_strdup(out_dir);
-    for (size_t i = 0; i < shards->count; i++)
-        if (rw_walk(shards->items[i].dir, copy_entry, root, err) < 0)
-            return -1;
     RW_AUTO_JSON cJSON *config = merged_config(shards);
-    if (write_block_logs(shards, out_dir, err) < 0 ||
+    if (rw_merge_files(shards, out_dir, err) < 0 || write_block_logs(shards, out_dir, err) < 0 ||
         write_journal(shards, config, out_dir, err) < 0 || rw_result_file_build(out_dir, err) < 0)
         return -1;
     RW_AUTO_FREE char *path = rw_path_join(out_dir, RW_CONFIG_FILE);

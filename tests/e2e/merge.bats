@@ -57,6 +57,23 @@ expect_refusal() {
     cmp before.json merged/result.json
 }
 
+@test "no shard's profile or extra file is lost to another's of the same name" {
+    mkdir s{1,2,3}/profiles
+    local file
+    for file in s{1,2}/profiles/dottrace s2/profiles/dottrace.1 s3/profiles/t.pprof s{1,3}/notes; do
+        echo "$file" >"$file"
+    done
+    cp s1/notes s2
+    rewind-bench merge --out merged s1 s2 s3
+    cd merged
+    [[ $(grep -r '' notes* profiles | LC_ALL=C sort) == "notes.shard-3:s3/notes
+notes:s1/notes
+profiles/dottrace:s1/profiles/dottrace
+profiles/shard-2/dottrace.1:s2/profiles/dottrace.1
+profiles/shard-2/dottrace:s2/profiles/dottrace
+profiles/t.pprof:s3/profiles/t.pprof" ]]
+}
+
 @test "gaps and overlaps are refused" {
     expect_refusal "shard 2/3 is missing" s1 s3
     expect_refusal "both are shard 1/3" s1 s2 s3 s1
