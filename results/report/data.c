@@ -10,14 +10,59 @@
 #include "results/result_file.h"
 #include "results/totals.h"
 
+/* A block is one object. */
 static void begin_block(struct rw_jw *w, const char *kind, size_t index)
 {
     rw_buf_printf(&w->text, "<script type=\"application/json\" id=\"%s-%zu\">", kind, index);
+    rw_jw_object(w, NULL);
 }
 
 static void end_block(struct rw_jw *w)
 {
+    rw_jw_end_object(w);
     rw_buf_add_text(&w->text, "</script>\n");
+}
+
+typedef void write_item_fn(struct rw_jw *w, const void *owner, size_t index);
+
+/* Ends a block with the list `tests`. */
+static int end_with_tests(struct rw_json_out *out, write_item_fn *write_test, const void *owner,
+                          size_t count, struct rw_error *err)
+{
+    rw_jw_array(&out->w, "tests");
+    for (size_t i = 0; i < count; i++) {
+        write_test(&out->w, owner, i);
+        if (rw_json_out_flush(out, err) < 0)
+            return -1;
+    }
+    rw_jw_end_array(&out->w);
+    end_block(&out->w);
+    return 0;
+}
+
+/* The page is made to be published, and a variable's name does not tell whether it is a secret. */
+static void hide_environments(cJSON *json)
+{
+    for (cJSON *item = json ? json->child : NULL; item; item = item->next) {
+        if (!rw_streq(item->string, "environment") || !cJSON_IsObject(item)) {
+            hide_environments(item);
+            continue;
+        }
+        cJSON *names = cJSON_CreateObject();
+        for (const cJSON *variable = item->child; variable; variable = variable->next)
+            cJSON_AddStringToObject(names, variable->string, "[not shown]");
+        cJSON *values = item->child;
+        item->child = names->child;
+        names->child = values;
+        cJSON_Delete(names);
+    }
+}
+
+static void write_settings(struct rw_jw *w, const char *key, const cJSON *settings)
+{
+    RW_AUTO_JSON cJSON *shown = cJSON_Duplicate(settings, true);
+    hide_environments(shown);
+    rw_jw_tree(w, key, shown);
 }
 
 static void write_interval(struct rw_jw *w, const char *key, struct rw_interval interval)
@@ -40,8 +85,9 @@ static void write_rate(struct rw_jw *w, const struct rw_row *row)
         write_interval(w, "interval", interval);
 }
 
-static void write_row(struct rw_jw *w, const struct rw_row *row)
+static void write_row(struct rw_jw *w, const void *table, size_t index)
 {
+    const struct rw_row *row = &((const struct rw_table *)table)->rows[index];
     rw_jw_object(w, NULL);
     rw_jw_text(w, "name", row->name);
     rw_jw_text(w, "verdict", rw_verdict_name(row->verdict));
@@ -61,7 +107,7 @@ static void write_facts(struct rw_jw *w, const struct rw_table *table)
     rw_jw_text(w, "strategy", table->strategy);
     rw_jw_text(w, "caches", table->caches);
     rw_jw_text(w, "status", table->status);
-    rw_jw_tree(w, "rewind", table->rewind);
+    write_settings(w, "rewind", table->rewind);
     rw_jw_uint(w, "full_resets", table->full_resets);
     rw_jw_uint(w, "unlisted", table->unlisted);
     rw_jw_object(w, "verdicts");
@@ -84,18 +130,8 @@ static int write_table(struct rw_json_out *out, const char *dir, size_t index, s
     if (rw_table_load(&table, dir, err) < 0)
         return -1;
     begin_block(w, "table", index);
-    rw_jw_object(w, NULL);
     write_facts(w, &table);
-    rw_jw_array(w, "tests");
-    for (size_t i = 0; i < table.count; i++) {
-        write_row(w, &table.rows[i]);
-        if (rw_json_out_flush(out, err) < 0)
-            return -1;
-    }
-    rw_jw_end_array(w);
-    rw_jw_end_object(w);
-    end_block(w);
-    return 0;
+    return end_with_tests(out, write_row, &table, table.count, err);
 }
 
 /* ---- its samples, resources and block logs ---- */
@@ -138,7 +174,6 @@ static int write_details(struct rw_json_out *out, const char *dir, size_t index,
     struct rw_jw *w = &out->w;
     struct detailing d = {.out = out, .err = err};
     begin_block(w, "details", index);
-    rw_jw_object(w, NULL);
     rw_jw_array(w, "tests");
     struct rw_test_visitor visitor = {.visit = write_detail, .context = &d};
     if (rw_run_read_tests(dir, &visitor, err) < 0 || d.status < 0)
@@ -150,7 +185,6 @@ static int write_details(struct rw_json_out *out, const char *dir, size_t index,
         rw_jw_int(w, rw_result_step_name(step), d.totals.steps[step].time_ns);
     rw_jw_end_object(w);
     rw_resources_write_totals(&d.totals.steps[RW_RESULT_TEST].resources, w);
-    rw_jw_end_object(w);
     end_block(w);
     return 0;
 }
@@ -178,7 +212,6 @@ static int write_block_logs(struct rw_json_out *out, const char *dir, size_t ind
     RW_AUTO_BUF struct rw_buf text = {0};
     struct rw_scan scan = rw_scan_open(read_block_logs(dir, &text));
     begin_block(w, "logs", index);
-    rw_jw_object(w, NULL);
     for (struct rw_span key, value; scan.is_object && rw_scan_next(&scan, &key, &value);) {
         RW_AUTO_FREE char *name = rw_scan_string(key);
         RW_AUTO_JSON cJSON *record = NULL;
@@ -187,7 +220,6 @@ static int write_block_logs(struct rw_json_out *out, const char *dir, size_t ind
         if (rw_json_out_flush(out, err) < 0)
             return -1;
     }
-    rw_jw_end_object(w);
     end_block(w);
     return 0;
 }
@@ -203,8 +235,9 @@ static void write_ratio(struct rw_jw *w, const struct rw_ratio *ratio)
     write_interval(w, "corrected", ratio->corrected);
 }
 
-static void write_compared(struct rw_jw *w, const struct rw_compared *test)
+static void write_compared(struct rw_jw *w, const void *comparison, size_t index)
 {
+    const struct rw_compared *test = &((const struct rw_run_comparison *)comparison)->tests[index];
     rw_jw_object(w, NULL);
     rw_jw_text(w, "name", test->name);
     rw_jw_text(w, "verdict", rw_compared_verdict(test));
@@ -223,7 +256,6 @@ static int write_pair(struct rw_json_out *out, const struct rw_report_runs *runs
     if (rw_run_comparison_load(&c, runs->items[pair.a].dir, runs->items[pair.b].dir, err) < 0)
         return -1;
     begin_block(w, "pair", index);
-    rw_jw_object(w, NULL);
     rw_jw_bool(w, "paired", c.paired);
     rw_jw_strings(w, "warnings", rw_strv_view(&c.warnings));
     rw_jw_strings(w, "notes", rw_strv_view(&c.notes));
@@ -233,16 +265,7 @@ static int write_pair(struct rw_json_out *out, const struct rw_report_runs *runs
     if (c.suite.tests > 0)
         write_ratio(w, &c.suite.ratio);
     rw_jw_end_object(w);
-    rw_jw_array(w, "tests");
-    for (size_t i = 0; i < c.count; i++) {
-        write_compared(w, &c.tests[i]);
-        if (rw_json_out_flush(out, err) < 0)
-            return -1;
-    }
-    rw_jw_end_array(w);
-    rw_jw_end_object(w);
-    end_block(w);
-    return 0;
+    return end_with_tests(out, write_compared, &c, c.count, err);
 }
 
 /* ---- all of it ---- */
@@ -250,12 +273,11 @@ static int write_pair(struct rw_json_out *out, const struct rw_report_runs *runs
 static void write_index(struct rw_jw *w, const struct rw_report_runs *runs)
 {
     begin_block(w, "index", 0);
-    rw_jw_object(w, NULL);
     rw_jw_array(w, "runs");
     for (size_t i = 0; i < runs->count; i++) {
         rw_jw_object(w, NULL);
         rw_jw_text(w, "id", runs->items[i].id);
-        rw_jw_tree(w, "config", runs->items[i].config);
+        write_settings(w, "config", runs->items[i].config);
         rw_jw_end_object(w);
     }
     rw_jw_end_array(w);
@@ -269,7 +291,6 @@ static void write_index(struct rw_jw *w, const struct rw_report_runs *runs)
     rw_jw_end_array(w);
     rw_jw_uint(w, "left_out", runs->left_out);
     rw_jw_strings(w, "damaged", rw_strv_view(&runs->damaged));
-    rw_jw_end_object(w);
     end_block(w);
 }
 

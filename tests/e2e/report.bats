@@ -54,6 +54,18 @@ expect_block() {
     expect_block table-0 '[.tests[].verdict]' '["ok"]'
 }
 
+@test "the page has the names of the client's environment, and none of its values" {
+    rewind-refclient suite --out suite --tests 1
+    echo 'runner: {instances: [{id: a, client: reference, genesis: suite/genesis.json,
+        environment: {LICENCE: hush-hush}, metadata: {labels: {environment: staging}}}]}' >mine.yaml
+    rewind-bench run --config suite/config.yaml --config mine.yaml
+    grep -q hush-hush suite/results/runs/*/config.json
+    rewind-bench report suite/results --out report.html
+    run ! grep -q hush-hush report.html
+    expect_block index-0 '.runs[0].config | [.instance.environment.LICENCE, .metadata.labels.environment]' \
+        '["[not shown]","staging"]'
+}
+
 @test "without a run, the earlier report stays" {
     mkdir empty
     echo earlier >report.html
