@@ -3,7 +3,7 @@
 
 #include "core/base/options.h"
 #include "results/result_file.h"
-#include "results/s3.h"
+#include "results/s3/s3.h"
 
 struct rw_store {
     const char *dir;        /* either this, */

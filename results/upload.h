@@ -1,7 +1,7 @@
 /* Uploads result directories, many files at a time. */
 #pragma once
 
-#include "results/s3.h"
+#include "results/s3/s3.h"
 
 /* Writes a small object at the bucket's root, so that a run learns at its start, not at its end,
  * that it cannot upload. */

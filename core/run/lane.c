@@ -6,7 +6,7 @@
 #include "core/host/process_tree.h"
 #include "core/host/run_lock.h"
 #include "core/run/publish.h"
-#include "results/summary.h"
+#include "results/summary/summary.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/config/plan.h"
-#include "results/s3.h"
+#include "results/s3/s3.h"
 
 /* The plan's bucket, completed from the environment. Fails unless the upload is enabled. */
 int rw_publish_bucket(const struct rw_plan *plan, struct rw_s3 *s3, struct rw_error *err);

@@ -88,12 +88,13 @@ expect_uploaded() {
 
 @test "upload-results sends every file as it is, whatever its name and size" {
     make_run 1_a_geth 100
-    head -c 10M /dev/urandom >out/runs/1_a_geth/container.log
+    head -c 65M /dev/urandom >out/runs/1_a_geth/container.log # in two parts
     : >"out/runs/1_a_geth/$NAME/test.response"
     for i in {1..20}; do echo "$i" >"out/runs/1_a_geth/file-$i"; done
     run inside rewind-bench upload-results --config s3.yaml --result-dir out/runs/1_a_geth/
     expect_run 0 "uploaded 25 files"
     expect_uploaded out
+    object runs/1_a_geth/container.log --head | grep -qi '^content-type: text/plain'
     object runs/1_a_geth/result.json --head | grep -qi '^content-type: application/json'
 }
 

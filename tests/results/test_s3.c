@@ -80,6 +80,9 @@ Test(s3, takes_from_the_environment_only_what_is_unset)
 
     s3.credentials.secret_key = "pasted\n";
     assert_fails_with(rw_s3_complete(&s3, &err), "secret key has a line break");
+    s3.endpoint_url = NULL;
+    setenv("AWS_ENDPOINT_URL", "https://s3.test/bucket", 1);
+    assert_fails_with(rw_s3_complete(&s3, &err), "without a path");
 }
 
 Test(s3, tries_again_after_a_busy_server_and_a_cut_answer)
@@ -98,6 +101,42 @@ Test(s3, tries_again_after_a_busy_server_and_a_cut_answer)
     assert_ok(rw_s3_get(&s3, NULL, "k", file, &err));
     cr_assert_str_eq(scratch_read(scratch_path("got")), "0123456789");
     cr_assert_eq(fclose(file), 0);
+}
+
+Test(s3, sends_a_digest_of_the_content)
+{
+    web_serve(web, (struct web_page){"/b/k", rw_span_of("")});
+    assert_ok(rw_s3_put(&s3, NULL, "k", rw_span_of("abc"), &err));
+    cr_assert(web_saw(web, "content-md5:kAFQmDzST7DWlj99KOF/cg==")); /* RFC 1321's example */
+}
+
+static void serve_parts(const char *joined)
+{
+    s3.part_bytes = 4;
+    web_serve(web, (struct web_page){"/b/k?uploads=", rw_span_of("<UploadId>i/d</UploadId>")});
+    web_serve(web, (struct web_page){"/b/k?partNumber=1&uploadId=i%2Fd", .etag = "\"one\""});
+    web_serve(web, (struct web_page){"/b/k?partNumber=2&uploadId=i%2Fd", .etag = "\"two\"",
+                                     .faults = "u"});
+    web_serve(web, (struct web_page){"/b/k?uploadId=i%2Fd", rw_span_of(joined)});
+}
+
+Test(s3, sends_a_large_object_in_parts_and_only_a_failed_part_again)
+{
+    serve_parts("<CompleteMultipartUploadResult/>");
+    s3.acl = "private";
+    assert_ok(rw_s3_put(&s3, NULL, "k", rw_span_of("abcdefgh"), &err));
+    cr_assert(web_saw(web, "\r\n\r\nabcdPUT") == 1 && web_saw(web, "\r\n\r\nefghP") == 2);
+    cr_assert(web_saw(web, "<Part><ETag>\"one\"</ETag><PartNumber>1</PartNumber></Part>"
+                           "<Part><ETag>\"two\"</ETag><PartNumber>2</PartNumber></Part></"));
+    cr_assert(web_saw(web, "x-amz-acl:") == 1 && !web_saw(web, "DELETE"));
+}
+
+Test(s3, drops_the_parts_after_a_failure_even_one_under_status_200)
+{
+    serve_parts(" <Error><Code>InvalidPart</Code></Error>");
+    assert_fails_with(rw_s3_put(&s3, NULL, "k", rw_span_of("abcde"), &err), "200 InvalidPart");
+    assert_fails_with(rw_s3_put(&s3, NULL, "k", rw_span_of("abcdefghi"), &err), "part 3");
+    cr_assert_eq(web_saw(web, "DELETE /b/k?uploadId=i%2Fd"), 2);
 }
 
 Test(s3, follows_a_listing_over_its_pages)

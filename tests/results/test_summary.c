@@ -1,7 +1,7 @@
 #include "tests/results/fixture.h"
 
 #include "results/markup.h"
-#include "results/summary.h"
+#include "results/summary/summary.h"
 
 static const char *summary_of(const char *run_dir, const char *format)
 {

@@ -1,7 +1,7 @@
 /* compare: two runs, test by test, and the regression gate. */
 #include "core/base/log.h"
 #include "results/compare.h"
-#include "results/summary.h"
+#include "results/summary/summary.h"
 #include "tools/cli/command.h"
 
 /* A table for programs has no place for what a reader must not miss. */

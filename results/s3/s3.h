@@ -1,9 +1,9 @@
-/* The three requests that results need of an S3 bucket. Each is tried again after a failure that
+/* The three things that results need of an S3 bucket. Each is tried again after a failure that
  * may pass. Keys are whole: nothing here adds the prefix. */
 #pragma once
 
 #include "core/base/http.h"
-#include "results/s3_sign.h"
+#include "results/s3/sign.h"
 
 #include <stdio.h>
 
@@ -18,6 +18,7 @@ struct rw_s3 {
     const char *acl;
     bool force_path_style;
     size_t parallel_uploads;
+    size_t part_bytes; /* a larger object goes in parts of this size; 0 for 64 MiB */
 };
 /* Takes what is unset from the usual AWS_* variables, and fails for settings that cannot work. */
 int rw_s3_complete(struct rw_s3 *s3, struct rw_error *err);

@@ -1,6 +1,6 @@
 /* Signs a request as "Authenticating Requests: Using the Authorization Header" in the S3 API
  * reference describes. */
-#include "results/s3_sign.h"
+#include "results/s3/sign.h"
 
 #include "core/base/sha256.h"
 #include "core/base/text.h"
