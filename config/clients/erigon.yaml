@@ -31,4 +31,5 @@ args:
   - --sync.parallel-state-flushing=false
 init_args: [init, "--datadir={datadir}", "{genesis}"]
 process:
+  # It has no flag for the address of its peer port, so a run warns of that port.
   drop_args: [--http.vhosts=*, --http.corsdomain=*, --authrpc.vhosts=*]

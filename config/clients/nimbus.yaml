@@ -22,3 +22,4 @@ process:
   args:
     - --listen-address={listen}
     - --tcp-port={spare_port}
+    - --nat=none

@@ -165,6 +165,17 @@ static void send_root_anchor(struct rw_session *session, const struct rw_block *
         rw_warn("the root anchor was not set: %s", err.message);
 }
 
+static void warn_of_open_ports(const struct rw_session *session)
+{
+    RW_AUTO_STRV struct rw_strv ports = {0};
+    rw_client_open_ports(session->client, &ports);
+    RW_AUTO_FREE char *list = rw_list_join(rw_strv_view(&ports), ", ");
+    if (ports.count)
+        rw_warn("the client listens beyond loopback, where other machines can reach it: %s. Give "
+                "it 127.0.0.1 in 'extra_args', or run it in a container",
+                list);
+}
+
 static int start(struct rw_session *session, struct rw_error *err)
 {
     RW_PHASE(&session->ledger, "start");
@@ -189,8 +200,10 @@ int rw_session_boot(struct rw_session *session, struct rw_error *err)
         return rw_wrap(err, "%swaiting for RPC", session->died ? "container exited while " : "");
     }
     rw_session_watch_resources(session);
-    if (!*session->start.hash)
+    if (!*session->start.hash) {
         session->start = head;
+        warn_of_open_ports(session);
+    }
     if (!session->captured && head.number > 0 && !rw_streq(head.hash, session->baseline.hash))
         send_root_anchor(session, &head);
     return 0;

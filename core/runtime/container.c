@@ -213,11 +213,22 @@ static int open_log(struct rw_client *client, const cJSON *details, struct rw_er
     return 0;
 }
 
+/* A tag moves when anybody pulls it, and later tests would then time another client. */
+static void pin_image(struct rw_container *container, const cJSON *details)
+{
+    const char *id = rw_json_text(details, "Image");
+    if (!rw_has_text(id))
+        return;
+    free(container->image);
+    container->image = rw_strdup(id);
+}
+
 int rw_container_attach(struct rw_client *client, cJSON **details, struct rw_error *err)
 {
     struct rw_container *container = client->container;
     if (inspect(client, details, err) < 0)
         return -1;
+    pin_image(container, *details);
     const cJSON *state = rw_json_get(*details, "State");
     int64_t pid = rw_json_int(state, "Pid");
     int64_t monitor = rw_json_int(state, "ConmonPid");

@@ -8,7 +8,7 @@
 
 struct rw_container {
     char label[64];    /* marks all containers of this client, and no others */
-    char *image;       /* as the daemon knows it */
+    char *image;       /* as the daemon knows it; its id after the first start */
     unsigned made;     /* how many there have been */
     bool exists;       /* the one that the client's `id` names */
     int monitor_pidfd; /* Podman's conmon, which ends when all is tidied up */

@@ -103,6 +103,10 @@ static int create_with_known_capabilities(struct rw_client *client, struct rw_er
 
 static int ensure_network(struct rw_client *client, struct rw_error *err)
 {
+    if (rw_streq(client->launch.network, "host"))
+        return rw_fail(err, EINVAL,
+                       "container_network 'host' would open the client's ports on all of this "
+                       "machine's addresses: name a bridge");
     RW_AUTO_JW struct rw_jw w = {.compact = true};
     rw_jw_object(&w, NULL);
     rw_jw_text(&w, "Name", client->launch.network);

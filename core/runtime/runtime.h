@@ -130,6 +130,8 @@ int rw_client_memory(struct rw_client *client, uint64_t *bytes, struct rw_error 
 /* Its cgroup for a controller (see rw_cgroup_find); NULL unless it has one of its own. Valid until
  * the next call. */
 const struct rw_cgroup_dir *rw_client_cgroup(struct rw_client *client, const char *controller);
+/* Adds those of its ports that are open on the host beyond loopback, as in "tcp 0.0.0.0:30303". */
+void rw_client_open_ports(const struct rw_client *client, struct rw_strv *ports);
 /* The limits as read back at the last start; NULL before that, and for an external client. */
 const struct rw_held_limits *rw_client_limits(const struct rw_client *client);
 

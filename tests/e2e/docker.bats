@@ -35,6 +35,16 @@ setup_file() {
     bad_launches_are_named
 }
 
+@test "docker: no port is open on the host, and the network 'host' is refused" {
+    ports_stay_on_the_container_network
+    BENCHMARKOOR_RUNNER_CONTAINER_NETWORK=host run_in_container "$REFERENCE"
+    expect_run 3 "container_network 'host' would open"
+}
+
+@test "docker: a tag that moves during a run changes no client" {
+    a_moved_tag_changes_no_client
+}
+
 @test "docker: cleanup removes a killed run's container, and not a live run's" {
     cleanup_follows_a_kill none
 }

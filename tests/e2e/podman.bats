@@ -46,6 +46,14 @@ ARCHIVE=container-checkpoint-restore
     expect_json "$RUN_DIR/result.json" '[.tests[].rewind.samples[].counters.criu_pages_restored > 1000] | all' true
 }
 
+@test "podman: no port is open on the host" {
+    ports_stay_on_the_container_network
+}
+
+@test "podman: a tag that moves during a run changes no client" {
+    a_moved_tag_changes_no_client
+}
+
 # usage: restores_are_exact STRATEGY DATADIR_METHOD
 restores_are_exact() {
     rm -rf source

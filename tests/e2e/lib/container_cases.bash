@@ -116,6 +116,30 @@ start_hanging_run() {
     wait_until client_hangs
 }
 
+ports_stay_on_the_container_network() {
+    start_hanging_run none
+    local id client
+    inside ss -Hlntu >host-ports
+    client=$(for id in $(container_ids); do daemon_api GET "containers/$id/json"; done |
+        jq 'select(.State.Running).State.Pid')
+    [[ $(nsenter --target "$client" --net ss -Hlntu | grep -cE ':85(45|51) ') == 2 ]]
+    kill -KILL "$RUN_PID"
+    wait "$RUN_PID" || true
+    inside rewind-bench cleanup --force
+    diff /dev/null host-ports
+}
+
+a_moved_tag_changes_no_client() {
+    daemon_api POST 'images/refclient:test/tag?repo=moving&tag=test'
+    container_config reference container-recreate "extra_args: ['--fault=delay,for=200ms']"
+    sed -i 's/refclient:test/moving:test/' runtime.yaml
+    inside exec rewind-bench run --config "$REFERENCE/config.yaml" --config runtime.yaml 3>&- &
+    wait_until client_hangs
+    daemon_api POST 'images/geth:test/tag?repo=moving&tag=test'
+    wait $!
+    expect_all_ok "$(last_run)" 3
+}
+
 # usage: cleanup_follows_a_kill STRATEGY [INSTANCE_KEY...]
 cleanup_follows_a_kill() {
     start_hanging_run "$@"
