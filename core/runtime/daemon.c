@@ -21,9 +21,10 @@ static const struct dialect {
     const char *undo_kind;
     const char *remove_query;
 } dialects[] = {
-    [RW_PODMAN] = {"Podman", "CONTAINER_HOST", UNIX_SCHEME "/run/podman/podman.sock",
+    [RW_PODMAN] = {"Podman", "CONTAINER_HOST", UNIX_SCHEME RW_PODMAN_SOCKET,
                    "systemctl start podman.socket", "podman-containers",
-                   "force=true&timeout=0&v=true"},
+                   /* The reference names `v`, and the service reads `volumes`. */
+                   "force=true&timeout=0&v=true&volumes=true"},
     [RW_DOCKER] = {"Docker", "DOCKER_HOST", UNIX_SCHEME "/var/run/docker.sock",
                    "systemctl start docker", "docker-containers", "force=true&v=true"},
 };

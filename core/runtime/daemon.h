@@ -5,6 +5,8 @@
 #include "core/base/json_write.h"
 #include "core/host/undo.h"
 
+#define RW_PODMAN_SOCKET "/run/podman/podman.sock"
+
 enum rw_daemon_kind { RW_PODMAN, RW_DOCKER };
 
 struct rw_daemon {

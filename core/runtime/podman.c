@@ -45,21 +45,31 @@ static void write_rlimit(struct rw_jw *w, const char *name, uint64_t value)
     rw_jw_end_object(w);
 }
 
-/* Podman's defaults lie above the hard limits of a host whose root may not raise them. There it
- * also lowers its own limit on processes to pid_max. */
+bool rw_podman_capped_rlimits(uint64_t *files, uint64_t *processes)
+{
+    struct rlimit nofile;
+    struct rlimit nproc;
+    RW_AUTO_BUF struct rw_buf pid_max = {0};
+    if (prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) == 1 || getrlimit(RLIMIT_NOFILE, &nofile) < 0 ||
+        getrlimit(RLIMIT_NPROC, &nproc) < 0 ||
+        rw_file_read("/proc/sys/kernel/pid_max", &pid_max, NULL) < 0)
+        return false;
+    /* There Podman lowers its own limit on processes to pid_max. */
+    uint64_t pids = strtoull(rw_buf_text(&pid_max), NULL, 10);
+    *files = nofile.rlim_max;
+    *processes = RW_MIN(nproc.rlim_max, pids);
+    return true;
+}
+
 static void write_rlimits(struct rw_jw *w)
 {
-    struct rlimit files;
-    struct rlimit processes;
-    RW_AUTO_BUF struct rw_buf pid_max = {0};
-    if (prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) == 1 || getrlimit(RLIMIT_NOFILE, &files) < 0 ||
-        getrlimit(RLIMIT_NPROC, &processes) < 0 ||
-        rw_file_read("/proc/sys/kernel/pid_max", &pid_max, NULL) < 0)
+    uint64_t files = 0;
+    uint64_t processes = 0;
+    if (!rw_podman_capped_rlimits(&files, &processes))
         return;
-    uint64_t pids = strtoull(rw_buf_text(&pid_max), NULL, 10);
     rw_jw_array(w, "r_limits");
-    write_rlimit(w, "nofile", files.rlim_max);
-    write_rlimit(w, "nproc", RW_MIN(processes.rlim_max, pids));
+    write_rlimit(w, "nofile", files);
+    write_rlimit(w, "nproc", processes);
     rw_jw_end_array(w);
 }
 

@@ -16,3 +16,7 @@ int rw_podman_checkpoint(struct rw_client *client, const struct rw_checkpoint_re
                          struct rw_error *err);
 int rw_podman_restore(struct rw_client *client, const struct rw_checkpoint_request *request,
                       struct rw_error *err);
+
+/* True on a host whose root may not raise its hard limits, which Podman's defaults lie above. The
+ * results are then the most that a container can have. */
+bool rw_podman_capped_rlimits(uint64_t *files, uint64_t *processes);

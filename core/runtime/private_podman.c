@@ -5,10 +5,12 @@
 #include "core/base/file.h"
 #include "core/runtime/daemon.h"
 #include "core/runtime/image.h"
+#include "core/runtime/podman.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/magic.h>
 #include <net/if.h>
 #include <sched.h>
@@ -81,12 +83,25 @@ static int write_config(const char *dir, const char *variable, const char *text,
     return rw_file_write(path, text, strlen(text), err);
 }
 
+/* For the containers of other programs, which do not look at what the host allows. */
+static char *default_limits(void)
+{
+    uint64_t files = 0;
+    uint64_t processes = 0;
+    if (!rw_podman_capped_rlimits(&files, &processes))
+        return rw_strdup("");
+    return rw_format("[containers]\ndefault_ulimits = ['nofile=%" PRIu64 ":%" PRIu64 "', "
+                     "'nproc=%" PRIu64 ":%" PRIu64 "']\n",
+                     files, files, processes, processes);
+}
+
 static int configure(const char *dir, const char *run_dir, struct rw_strv *env,
                      struct rw_error *err)
 {
     if (strpbrk(dir, "'\n"))
         return rw_fail(err, EINVAL, "Podman cannot keep its storage in %s", dir);
-    RW_AUTO_FREE char *engine = rw_format("[engine]\n"
+    RW_AUTO_FREE char *limits = default_limits();
+    RW_AUTO_FREE char *engine = rw_format("%s[engine]\n"
                                           "runtime = 'runc'\n"
                                           "cgroup_manager = 'cgroupfs'\n"
                                           "events_logger = 'none'\n"
@@ -94,7 +109,7 @@ static int configure(const char *dir, const char *run_dir, struct rw_strv *env,
                                           "tmp_dir = '%s/tmp'\n"
                                           "[network]\n"
                                           "network_config_dir = '%s/networks'\n",
-                                          dir, dir);
+                                          limits, dir, dir);
     RW_AUTO_FREE char *storage =
         rw_format("[storage]\ndriver = '%s'\ngraphroot = '%s/root'\nrunroot = '%s'\n",
                   is_on(dir, OVERLAYFS_SUPER_MAGIC) ? "vfs" : "overlay", dir, run_dir);
@@ -168,6 +183,27 @@ int rw_private_podman_start(struct rw_undo *undo, const char *parent_dir, struct
     }
     rw_close(&service.pidfd);
     return setenv("CONTAINER_HOST", endpoint, 1) < 0 ? rw_fail_errno(err, "set CONTAINER_HOST") : 0;
+}
+
+int rw_private_podman_make_default(struct rw_error *err)
+{
+    RW_AUTO_FREE char *dir = rw_path_dir(RW_PODMAN_SOCKET);
+    if (rw_make_dirs(dir, err) < 0)
+        return -1;
+    if (mount("tmpfs", dir, "tmpfs", 0, "mode=700") < 0 ||
+        symlink(rw_daemon_socket(getenv("CONTAINER_HOST")), RW_PODMAN_SOCKET) < 0)
+        return rw_fail_errno(err, "put the private service at %s", RW_PODMAN_SOCKET);
+    return 0;
+}
+
+int rw_private_podman_adopt(struct rw_undo *undo, const char *label, struct rw_error *err)
+{
+    struct rw_daemon *daemon = NULL;
+    if (rw_daemon_connect(RW_PODMAN, NULL, &daemon, err) < 0)
+        return -1;
+    int result = rw_daemon_undo_push(daemon, undo, label, NULL, err);
+    rw_daemon_free(daemon);
+    return result;
 }
 
 /* A directory if `content` is NULL. */

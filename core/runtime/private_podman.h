@@ -10,6 +10,11 @@
  * Unwinding the journal ends the service and removes its storage. */
 int rw_private_podman_start(struct rw_undo *undo, const char *parent_dir, struct rw_error *err);
 
+/* For other programs that use the service. The first puts it at Podman's default socket too, in our
+ * mount namespace alone. The second journals the removal of its containers with "name=value". */
+int rw_private_podman_make_default(struct rw_error *err);
+int rw_private_podman_adopt(struct rw_undo *undo, const char *label, struct rw_error *err);
+
 /* Makes `image` from a statically linked program, which becomes its entry point. Use it with the
  * pull policy "never". */
 int rw_private_podman_import(const char *program, const char *image, struct rw_error *err);

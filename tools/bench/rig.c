@@ -45,6 +45,15 @@ static void forget_workload(struct rw_rig *rig)
     rw_strv_free(&rig->client_flags);
 }
 
+int rw_save_config(const struct rw_jw *w, const char *path, struct rw_error *err)
+{
+    /* The loader would expand a `$` in a path. */
+    RW_AUTO_BUF struct rw_buf text = {0};
+    for (const char *c = rw_buf_text(&w->text); *c; c++)
+        rw_buf_printf(&text, *c == '$' ? "\\u%04x" : "%c", *c);
+    return rw_file_write(path, text.data, text.length, err);
+}
+
 int rw_keep_first_error(int result, int closed, const struct rw_error *failure,
                         struct rw_error *err)
 {
@@ -95,8 +104,10 @@ static int set_reference(struct rw_rig *rig, const char *suite_dir, struct rw_er
 static int set_geth(struct rw_rig *rig, const char *suite_dir, struct rw_error *err)
 {
     RW_AUTO_FREE char *scratch_dir = rw_path_join(rig->workload_dir, "generator");
-    const struct rw_generate_options options = {
-        .out_dir = suite_dir, .scratch_dir = scratch_dir, .tests = rig->workload.tests};
+    const struct rw_generate_options options = {.out_dir = suite_dir,
+                                                .scratch_dir = scratch_dir,
+                                                .tests = rig->workload.tests,
+                                                .gas = rig->workload.gas};
     RW_AUTO_PLAN struct rw_plan *plan = NULL;
     if (rw_make_dirs(scratch_dir, err) < 0 || rw_make_dirs(rig->source_dir, err) < 0 ||
         rw_generate(&options, err) < 0 ||
@@ -121,7 +132,7 @@ int rw_rig_set(struct rw_rig *rig, const struct rw_workload *workload, struct rw
     return workload->is_geth ? set_geth(rig, suite_dir, err) : set_reference(rig, suite_dir, err);
 }
 
-int rw_rig_need_podman(struct rw_rig *rig, struct rw_error *err)
+int rw_rig_start_podman(struct rw_rig *rig, struct rw_error *err)
 {
     if (rig->podman_refusal)
         return rw_fail(err, ENOTSUP, "%s", rig->podman_refusal);
@@ -130,6 +141,13 @@ int rw_rig_need_podman(struct rw_rig *rig, struct rw_error *err)
         return -1;
     }
     rig->has_podman = true;
+    return 0;
+}
+
+int rw_rig_need_podman(struct rw_rig *rig, struct rw_error *err)
+{
+    if (rw_rig_start_podman(rig, err) < 0)
+        return -1;
     if (!rig->has_image && rw_private_podman_import(rig->program, RW_RIG_IMAGE, err) < 0)
         return -1;
     rig->has_image = true;

@@ -2,6 +2,7 @@
  * on demand, a private Podman service. One rig serves many trials, one at a time. */
 #pragma once
 
+#include "core/base/json_write.h"
 #include "core/base/strv.h"
 #include "core/host/undo.h"
 
@@ -13,6 +14,7 @@ struct rw_workload {
     uint64_t data_bytes;
     uint64_t data_dirty_bytes;
     size_t tests;
+    uint64_t gas; /* of geth's largest blocks; 0 for the generator's default */
 };
 
 struct rw_rig {
@@ -41,9 +43,15 @@ int rw_rig_close(struct rw_rig *rig, int result, struct rw_error *err);
 /* Writes the workload's suite and data directory, in place of the last one's. */
 int rw_rig_set(struct rw_rig *rig, const struct rw_workload *workload, struct rw_error *err);
 
-#define RW_RIG_IMAGE "localhost/rewind-bench-client:latest"
-/* Starts the service if it is not running, and makes the image of the workload's client. */
+/* Under a domain that cannot exist: benchmarkoor takes "localhost/" for a user of Docker Hub. */
+#define RW_RIG_IMAGE "rewind-bench.invalid/client:latest"
+/* Starts the service if it is not running. */
+int rw_rig_start_podman(struct rw_rig *rig, struct rw_error *err);
+/* The same, and makes the image of the workload's client. */
 int rw_rig_need_podman(struct rw_rig *rig, struct rw_error *err);
+
+/* Writes a config file. JSON is YAML too. */
+int rw_save_config(const struct rw_jw *w, const char *path, struct rw_error *err);
 
 /* The outcome of some work and of cleaning up after it, as one. A second error is only logged. */
 int rw_keep_first_error(int result, int closed, const struct rw_error *failure,

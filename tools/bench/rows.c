@@ -136,11 +136,16 @@ int64_t rw_bench_median_ns(const struct rw_bench_row *row)
     return llround(median(&row->samples));
 }
 
+static int decimals_of(enum rw_bench_unit unit)
+{
+    return unit == RW_BENCH_MB_PER_S || unit == RW_BENCH_RATIO ? 2 : 0;
+}
+
 static void json_medians(struct rw_jw *w, const struct series_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         const struct series *series = &list->items[i];
-        if (series->unit == RW_BENCH_MB_PER_S)
+        if (decimals_of(series->unit))
             rw_jw_double(w, series->name, round(median(series) * 100) / 100);
         else
             rw_jw_int(w, series->name, llround(median(series)));
@@ -197,17 +202,15 @@ static char *label_of(const struct series *series, char gap)
 static void go_values(const struct series_list *list, size_t sample, struct rw_buf *out)
 {
     static const char *const suffixes[] = {
-        [RW_BENCH_NS] = "-ns/op",
-        [RW_BENCH_BYTES] = "-B/op",
-        [RW_BENCH_COUNT] = "/op",
-        [RW_BENCH_MB_PER_S] = "",
+        [RW_BENCH_NS] = "-ns/op", [RW_BENCH_BYTES] = "-B/op", [RW_BENCH_COUNT] = "/op",
+        [RW_BENCH_MB_PER_S] = "", [RW_BENCH_RATIO] = "",
     };
     for (size_t i = 0; i < list->count; i++) {
         const struct series *series = &list->items[i];
         RW_AUTO_FREE char *label = label_of(series, '-');
         if (sample < series->count)
-            rw_buf_printf(out, "\t%.*f %s%s", series->unit == RW_BENCH_MB_PER_S ? 2 : 0,
-                          series->values[sample], label, suffixes[series->unit]);
+            rw_buf_printf(out, "\t%.*f %s%s", decimals_of(series->unit), series->values[sample],
+                          label, suffixes[series->unit]);
     }
 }
 
@@ -236,7 +239,7 @@ static void add_cell(struct rw_strv *column, enum rw_bench_unit unit, double val
     else if (unit == RW_BENCH_BYTES)
         rw_strv_add(column, rw_show_size((uint64_t)fmax(value, 0)).text);
     else
-        rw_strv_addf(column, "%.*f", unit == RW_BENCH_MB_PER_S ? 2 : 0, value);
+        rw_strv_addf(column, "%.*f", decimals_of(unit), value);
 }
 
 /* Each column is its heading, then a cell for each row that ran. */

@@ -4,7 +4,13 @@
 
 #include "core/base/buf.h"
 
-enum rw_bench_unit { RW_BENCH_NS, RW_BENCH_BYTES, RW_BENCH_COUNT, RW_BENCH_MB_PER_S };
+enum rw_bench_unit {
+    RW_BENCH_NS,
+    RW_BENCH_BYTES,
+    RW_BENCH_COUNT,
+    RW_BENCH_MB_PER_S,
+    RW_BENCH_RATIO
+};
 enum rw_bench_format { RW_BENCH_TABLE, RW_BENCH_JSON, RW_BENCH_GO };
 
 struct rw_bench_row;

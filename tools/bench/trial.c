@@ -50,7 +50,7 @@ static void add_instance(struct rw_jw *w, const struct rw_rig *rig,
     rw_jw_end_object(w);
 }
 
-/* Laid over the suite's own config. JSON is YAML too. */
+/* Laid over the suite's own config. */
 static int write_config(const char *path, const struct rw_rig *rig,
                         const struct rw_trial_spec *spec, const char *runtime, struct rw_error *err)
 {
@@ -67,12 +67,7 @@ static int write_config(const char *path, const struct rw_rig *rig,
     rw_jw_end_array(&w);
     rw_jw_end_object(&w);
     rw_jw_end_object(&w);
-
-    /* The loader would expand a `$` in a path. */
-    RW_AUTO_BUF struct rw_buf text = {0};
-    for (const char *c = rw_buf_text(&w.text); *c; c++)
-        rw_buf_printf(&text, *c == '$' ? "\\u%04x" : "%c", *c);
-    return rw_file_write(path, text.data, text.length, err);
+    return rw_save_config(&w, path, err);
 }
 
 int rw_trial_check(struct rw_trial *trial, struct rw_rig *rig, const struct rw_trial_spec *spec,

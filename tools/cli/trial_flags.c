@@ -1,4 +1,4 @@
-/* The flags that `bench rollback`, `bench capture` and `plugins check` share. */
+/* The flags that the benchmarks of strategies and `plugins check` share. */
 #include "tools/cli/trial_flags.h"
 
 #include "core/base/file.h"
@@ -31,6 +31,14 @@ int rw_args_method(const struct rw_args *args, const char **method, struct rw_er
         return 0;
     RW_AUTO_FREE char *known = rw_list_join(rw_datadir_methods(), ", ");
     return rw_fail(err, EINVAL, "--method: '%s' is not one of auto, %s", *method, known);
+}
+
+int rw_args_work_dir(const struct rw_args *args, const char **dir, struct rw_error *err)
+{
+    *dir = rw_args_text(args, "dir");
+    if (*dir && !rw_is_dir(*dir))
+        return rw_fail(err, ENOTDIR, "--dir: %s is not a directory", *dir);
+    return 0;
 }
 
 /* `sizes->dirty_bytes` holds the default. A flag that is not given counts as one size of 0. */
@@ -87,13 +95,11 @@ static int read_flags(const struct rw_args *args, struct rw_comparison *comparis
 {
     uint64_t runs = 0;
     if (rw_args_number(args, "runs", 1, RW_GENERATE_MAX_TESTS, &runs, err) < 0 ||
-        rw_args_method(args, &comparison->method, err) < 0)
+        rw_args_method(args, &comparison->method, err) < 0 ||
+        rw_args_work_dir(args, &comparison->dir, err) < 0)
         return -1;
     comparison->runs = runs;
     comparison->runtime = rw_args_text(args, "runtime");
-    comparison->dir = rw_args_text(args, "dir");
-    if (comparison->dir && !rw_is_dir(comparison->dir))
-        return rw_fail(err, ENOTDIR, "--dir: %s is not a directory", comparison->dir);
     if (!comparison->contender_count)
         return rw_fail(err, EINVAL, "there is nothing to compare");
     for (const char *const *option = rw_args_all(args, "option"); *option; option++)

@@ -1,4 +1,4 @@
-/* The flags that `bench rollback`, `bench capture` and `plugins check` share. */
+/* The flags that the benchmarks of strategies and `plugins check` share. */
 #pragma once
 
 #include "tools/bench/comparison.h"
@@ -13,6 +13,10 @@ extern const char *const rw_trial_runtimes[];
     {.name = "method", .value = "NAME", .fallback = "copy", .help = "The datadir method."}, \
     {.name = "option", .value = "KEY=VALUE", .help = "An option of the strategy; may be repeated."}
 
+#define RW_BENCH_FLAGS \
+    {.name = "dir", .value = "DIR", .help = "Where to work. By default in $TMPDIR or /tmp."}, \
+    {.name = "json", .help = "Print JSON."}
+
 #define RW_COMPARISON_FLAGS \
     {.name = "dirty", .value = "SIZE", \
      .help = "How much of the heap a block writes. By default 16m, or the smallest heap."}, \
@@ -21,11 +25,12 @@ extern const char *const rw_trial_runtimes[];
     {.name = "data-dirty", .value = "SIZE", \
      .help = "How much of the datadir a block writes. By default 4m, or the smallest datadir."}, \
     RW_TRIAL_FLAGS, \
-    {.name = "dir", .value = "DIR", .help = "Where to work. By default in $TMPDIR or /tmp."}, \
-    {.name = "json", .help = "Print JSON."}
+    RW_BENCH_FLAGS
 /* clang-format on */
 
 int rw_args_method(const struct rw_args *args, const char **method, struct rw_error *err);
+/* NULL without --dir. */
+int rw_args_work_dir(const struct rw_args *args, const char **dir, struct rw_error *err);
 
 /* For a command with the flags above, "heap" and "runs": runs the contenders and prints the rows.
  */

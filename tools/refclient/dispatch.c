@@ -6,6 +6,8 @@
 #include "tools/refclient/log.h"
 #include "tools/refclient/quote.h"
 
+#include <inttypes.h>
+
 enum {
     PARSE_ERROR = -32700,
     INVALID_REQUEST = -32600,
@@ -18,6 +20,7 @@ struct envelope {
     struct rw_span id;
     struct rw_span method;
     struct rw_span params;
+    int64_t received_ns;
 };
 
 /* Each of these two takes one pass, since a member may be 120 MB long. */
@@ -130,6 +133,9 @@ static void answer(struct ref_client *client, const struct ref_method *method, c
                     err.message);
     } else {
         start_reply(&response->body, id);
+        if (client->settings.stamps_answers)
+            rw_buf_printf(&response->body, "\"heldNs\":%" PRId64 ",",
+                          rw_now_ns() - envelope->received_ns);
         rw_buf_printf(&response->body, "\"result\":%s}\n", rw_buf_text(&call.result));
     }
     rw_buf_free(&call.result);
@@ -152,6 +158,7 @@ void ref_dispatch(void *context, const struct ref_request *request, struct ref_r
         return;
     }
     struct envelope envelope = scan_envelope(rw_span_trim(request->body));
+    envelope.received_ns = request->received_ns;
     if (!envelope.method.data) {
         reply_error(&response->body, envelope.id, INVALID_REQUEST, "invalid request");
         return;

@@ -2,6 +2,7 @@
  * serves one request from it. Pipelined requests are not supported. */
 #include "tools/refclient/server.h"
 
+#include "core/base/clock.h"
 #include "core/base/file.h"
 #include "core/base/units.h"
 #include "tools/refclient/log.h"
@@ -105,7 +106,8 @@ static bool serve_request(const struct ref_server *server, int fd, bool is_engin
     if (!read_body(fd, start, length, &body))
         return false;
 
-    struct ref_request request = {is_engine, header(head, "Authorization"), {body.data, length}};
+    struct ref_request request = {
+        is_engine, header(head, "Authorization"), {body.data, length}, rw_now_ns()};
     struct ref_response response = {.status = 200};
     server->handle(server->context, &request, &response);
     bool stays_open = respond(fd, &response) && !rw_span_is(header(head, "Connection"), "close");

@@ -8,6 +8,7 @@ struct ref_request {
     bool on_engine_port;
     struct rw_span authorization;
     struct rw_span body;
+    int64_t received_ns; /* when it was whole */
 };
 
 enum ref_delivery { REF_SEND_WHOLE, REF_SEND_HALF, REF_SEND_NOTHING };

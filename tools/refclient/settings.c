@@ -65,6 +65,7 @@ int ref_settings_parse(char *const words[], struct ref_settings *settings, struc
         {"--genesis-hash", REF_FLAG_TEXT, (void *)&genesis_hash, NULL},
         {"--debug.logslowblock", REF_FLAG_DURATION, &s->slow_block_ns, NULL},
         {"--log-calls", REF_FLAG_SWITCH, &s->log_calls, NULL},
+        {"--stamp-answers", REF_FLAG_SWITCH, &s->stamps_answers, NULL},
         {"--save-on-exit", REF_FLAG_SWITCH, &s->save_on_exit, NULL},
         {"--heap", REF_FLAG_SIZE, &s->heap_bytes, NULL},
         {"--dirty", REF_FLAG_SIZE, &s->heap_dirty_bytes, NULL},

@@ -26,6 +26,7 @@ struct ref_settings {
 
     int64_t slow_block_ns; /* RW_NEVER for no such lines */
     bool log_calls;
+    bool stamps_answers;
     bool save_on_exit;
     struct rw_strv faults;
     const char *fault_state_path;

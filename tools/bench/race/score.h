@@ -1,0 +1,29 @@
+/* From a runner's laps to its figures, and from those to a row of the race. */
+#pragma once
+
+#include "tools/bench/race/lap.h"
+#include "tools/bench/rows.h"
+
+/* Start it zeroed, but for the row. */
+struct rw_score {
+    struct rw_bench_row *row;
+    double *slice_means_ns; /* of the overhead, like the next two */
+    size_t slice_count;
+    int64_t total_ns;
+    size_t count;
+};
+void rw_score_free(struct rw_score *score);
+
+/* A sample is the time from the end of one test to the end of the next, less that one's calls. */
+void rw_score_add_overhead(struct rw_score *score, const struct rw_lap *lap);
+/* After the last lap. */
+void rw_score_finish_overhead(const struct rw_score *score);
+int rw_score_add_errors(struct rw_score *score, const struct rw_lap *lap, struct rw_error *err);
+
+/* Each adds the comparison to our row, and returns it as a line. A missing score is NULL. `goal`
+ * says how many times lower our overhead should be. */
+char *rw_score_compare_overhead(const char *name, const struct rw_score *ours,
+                                const struct rw_score *theirs, double goal) RW_RETURNS_NEW;
+char *rw_score_compare_errors(const char *name, const struct rw_score *ours,
+                              const struct rw_score *theirs,
+                              const struct rw_score *bare) RW_RETURNS_NEW;

@@ -1,0 +1,28 @@
+/* Some consecutive tests of a rig's suite, as a suite of their own that both harnesses read alike.
+ */
+#pragma once
+
+#include "suites/suite.h"
+#include "tools/bench/rig.h"
+
+struct rw_slice {
+    const struct rw_rig *rig;
+    char *dir;
+    struct rw_strv names; /* of its tests, in run order */
+};
+void rw_slice_free(struct rw_slice *slice);
+#define RW_AUTO_SLICE __attribute__((cleanup(rw_slice_free)))
+
+/* Writes the part `index` of `count` below the rig's directory, in place of any earlier slice.
+ * `repeats_pre_run` makes the pre-run steps the start of each test's setup. */
+int rw_slice_write(struct rw_slice *slice, const struct rw_rig *rig, const struct rw_suite *suite,
+                   size_t index, size_t count, bool repeats_pre_run, struct rw_error *err);
+
+/* Where a test's step is, if it has that step. */
+char *rw_slice_step_path(const struct rw_slice *slice, size_t test,
+                         enum rw_stage stage) RW_RETURNS_NEW;
+
+/* Writes a config for either harness. All that the run writes goes below `work_dir`, and its
+ * results to `results` there. */
+int rw_slice_write_config(const struct rw_slice *slice, const char *strategy, const char *work_dir,
+                          const char *path, struct rw_error *err);
