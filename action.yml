@@ -147,14 +147,14 @@ runs:
 
     - name: Upload the results
       if: always() && steps.pack.outputs.results != ''
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.artifact-name }}
         path: ${{ steps.pack.outputs.results }}
 
     - name: Upload the profiles
       if: always() && steps.pack.outputs.profiles != ''
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: profiles-${{ inputs.artifact-name }}
         path: ${{ steps.pack.outputs.profiles }}

@@ -21,7 +21,7 @@ jobs:
     runs-on: [self-hosted, linux]
     timeout-minutes: 240
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: OWNER/rewind@main
         env:
           BENCHMARKOOR_RUNNER_BENCHMARK_TESTS_FILTER: ${{ inputs.filter }}
@@ -43,13 +43,13 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           repository: OWNER/rewind
           path: rewind
           sparse-checkout: tools/action
       # A pattern, unlike a name, may match nothing.
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: profiles-nethermind
           merge-multiple: true
@@ -64,7 +64,7 @@ jobs:
           if [[ -f profiles.tar.gz ]]; then tar -xzf profiles.tar.gz; fi
           reporter=$(find jetbrains -name Reporter.exe -print -quit)
           bash rewind/tools/action/dottrace-xml.sh "$reporter" results/runs xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: dottrace-xml
           path: xml

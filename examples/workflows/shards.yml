@@ -16,7 +16,7 @@ jobs:
     runs-on: [self-hosted, linux]
     timeout-minutes: 720
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: OWNER/rewind@main
         with:
           run-config-files: bench.yaml
@@ -32,7 +32,7 @@ jobs:
       - uses: OWNER/rewind@main
         with:
           mode: install
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
@@ -43,7 +43,7 @@ jobs:
           rewind-bench summary --format markdown merged >>"$GITHUB_STEP_SUMMARY"
           rewind-bench report merged --out report.html
           tar -czf merged.tar.gz merged
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: merged
           path: |

@@ -261,6 +261,20 @@ YAML
     [[ $(find xml -type f) == 'xml/b c/dottrace.xml' ]]
 }
 
+@test "the run keeps its environment under a sudo that ignores -E" {
+    need_root
+    # shellcheck disable=SC2317 # the inner shell calls it
+    sudo() {
+        local name kept=()
+        [[ $2 == -E ]] || for name in $(tr , ' ' <<<"${2#*=}"); do kept+=("$name=${!name}"); done
+        env -i SUDO=yes "${kept[@]}" "${@:3}"
+    }
+    # shellcheck source=/dev/null
+    run setpriv --reuid 54321 env ACTION_WORK=work KEPT=kept bash -c \
+        "$(source "$REPO/tools/action/lib.sh" && declare -f sudo privileged); privileged printenv SUDO KEPT"
+    expect_run 0 $'yes\nkept'
+}
+
 @test "the example workflows are clean under actionlint, against the action's own inputs" {
     need_program actionlint
     git init --quiet .

@@ -36,12 +36,17 @@ rewind_bench() {
 }
 
 # Runs a command with this environment: as root if sudo asks for no password, else as this user.
+# sudo-rs, which Ubuntu has since 25.10, ignores -E. The list of names comes second all the same,
+# since the original sudo logs the values of listed variables.
 privileged() {
-    if ((EUID != 0)) && sudo -n -E true 2>/dev/null; then
-        sudo -n -E env PATH="$PATH" "$@"
-    else
-        "$@"
-    fi
+    local keep
+    for keep in -E "--preserve-env=$(compgen -e | paste -sd ,)"; do
+        if ((EUID != 0)) && sudo -n "$keep" printenv ACTION_WORK &>/dev/null; then
+            sudo -n "$keep" env PATH="$PATH" "$@"
+            return
+        fi
+    done
+    "$@"
 }
 
 # usage: start NAME COMMAND...   In the background, privileged. It notes its own pid, not sudo's.
