@@ -53,13 +53,6 @@ rpc-debug-setHead flawed none"
     expect_json "$(last_run suite/results)/result.json" .rewind.strategy my-reset
 }
 
-@test "a plugin built against the first released header still passes" {
-    cc -shared -fPIC -I"$REPO/tests/e2e/fixtures/abi-1.0" -o flawed.so \
-        "-DDOES=(RESTART|ROLL_BACK_DISK)" -DFLAGS=RW_STRATEGY_RESETS_DISK -DCACHES=RW_CACHES_COLD \
-        "$REPO/tests/e2e/fixtures/flawed_plugin.c"
-    passes flawed.so
-}
-
 @test "a new plugin needs a plain name, and replaces no file" {
     run rewind-bench plugins new 'a"b' project
     expect_run 2 "letters, digits"

@@ -1,0 +1,34 @@
+# Erigon takes its genesis in a step of its own, and has no call that moves its head back.
+image: erigontech/erigon:latest
+args:
+  - --datadir={datadir}
+  - --nat=none
+  - --maxpeers=0
+  - --txpool.disable
+  - --nodiscover
+  - --no-downloader
+  - --torrent.download.rate=0
+  - --torrent.upload.rate=0
+  - --http
+  - --http.addr={listen}
+  - --http.port={rpc_port}
+  - --http.vhosts=*
+  - --http.corsdomain=*
+  - --http.api=web3,eth,net,engine,debug
+  - --authrpc.addr={listen}
+  - --authrpc.port={engine_port}
+  - --authrpc.vhosts=*
+  - --authrpc.jwtsecret={jwt}
+  - --metrics
+  - --metrics.addr={listen}
+  - --metrics.port={metrics_port}
+  - --prune.mode=full
+  - --log.dir.disable
+  - --private.api.addr={listen}:{spare_port}
+  - --externalcl
+  - --fcu.timeout=0
+  - --fcu.background.prune=false
+  - --sync.parallel-state-flushing=false
+init_args: [init, "--datadir={datadir}", "{genesis}"]
+process:
+  drop_args: [--http.vhosts=*, --http.corsdomain=*, --authrpc.vhosts=*]

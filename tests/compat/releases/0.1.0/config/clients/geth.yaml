@@ -1,0 +1,49 @@
+# go-ethereum
+image: ethereum/client-go:stable
+args:
+  - --config={files}/config.toml
+  - --datadir={datadir}
+  - --port=0
+  - --syncmode=full
+  - --maxpeers=0
+  - --nodiscover
+  - --bootnodes=
+  - --snapshot=false
+  - --nat=none
+  - --http
+  - --http.addr={listen}
+  - --http.vhosts=*
+  - --http.corsdomain=*
+  - --http.api=admin,debug,web3,eth,net
+  - --http.port={rpc_port}
+  - --authrpc.jwtsecret={jwt}
+  - --authrpc.addr={listen}
+  - --authrpc.port={engine_port}
+  - --authrpc.vhosts=*
+  - --metrics
+  - --metrics.port={metrics_port}
+files:
+  # In nanoseconds. By default geth gives up on a call after 30 s.
+  config.toml: |
+    [Node.HTTPTimeouts]
+    ReadTimeout = 300000000000
+    ReadHeaderTimeout = 300000000000
+    WriteTimeout = 300000000000
+    IdleTimeout = 120000000000
+genesis:
+  flag: --override.genesis=
+rollback:
+  method: debug_setHead
+  param: hex-number
+  forgets: true
+block_log_format: geth
+tried_strategies: [live-rewind]
+process:
+  # --port=0 listens for peers on every interface, and the wildcards admit any web page.
+  drop_args: [--port=0, --http.vhosts=*, --http.corsdomain=*, --authrpc.vhosts=*]
+  args: [--ipcdisable]
+  files:
+    config.toml: |
+
+      [Node.P2P]
+      ListenAddr = ""

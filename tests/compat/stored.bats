@@ -1,0 +1,124 @@
+#!/usr/bin/env bats
+# What an earlier release stored still opens: results, runs to resume, suites, pools, undo journals.
+
+load ../e2e/lib/common
+
+setup() {
+    enter_scratch
+    release='' # set by `for_each_release`
+}
+
+teardown() {
+    local point
+    for point in "$BATS_TEST_TMPDIR"/*/pool/*.mnt; do
+        ! mountpoint -q "$point" || umount "$point"
+    done
+}
+
+# usage: for_each_release COMMAND   Runs it in that release's stored files, moved here.
+for_each_release() {
+    local archive
+    for archive in "$BATS_TEST_DIRNAME"/releases/*/stored.tar.xz; do
+        release=${archive%/*}
+        mkdir "$BATS_TEST_TMPDIR/${release##*/}"
+        cd "$BATS_TEST_TMPDIR/${release##*/}" || return
+        tar --extract --no-same-owner --preserve-permissions --file "$archive"
+        sed -i "s|/run/frozen|$PWD|g" generated/config.yaml state/journal-*/*
+        "$1"
+    done
+}
+
+# usage: expect_json_kept OLD NEW   Every value is still in its place; there may be more.
+expect_json_kept() {
+    jq -n --slurpfile old "$1" --slurpfile new "$2" '[$old[0] | tostream | select(length == 2)
+        | . as [$path, $was] | ($new[0] | getpath($path)) as $is
+        | select(if [$was, $is | type] == ["number", "number"]
+            then ($was - $is | fabs) > ($was | fabs) * 1e-9 else $was != $is end)
+        | {$path, $was, $is}]' >changed.json
+    expect_json changed.json . '[]'
+}
+
+# usage: expect_csv_kept OLD NEW   There may be more columns at the end.
+expect_csv_kept() {
+    awk 'NR == FNR { old[++rows] = $0; next }
+        index($0 ",", old[FNR] ",") != 1 { print "was: " old[FNR] "\nis:  " $0; changed = 1 }
+        END { exit changed || NR != 2 * rows }' "$1" "$2"
+}
+
+replay_commands() {
+    local wanted file words arguments
+    while read -r wanted file words; do
+        read -ra arguments <<<"$words"
+        run --separate-stderr "-$wanted" rewind-bench "${arguments[@]}"
+        [[ $file == - ]] || "expect_${file##*.}_kept" "$release/expected/$file" <(echo "$output")
+    done <"$release/expected/commands.txt"
+    expect_json results/runs/index.json '.entries | length' 4
+    run rewind-bench report results --out report.html
+    expect_run 0 "4 runs"
+}
+
+@test "earlier results give the same figures and exit statuses" {
+    for_each_release replay_commands
+}
+
+rebuild_result() {
+    local whole=(results/runs/*_whole)
+    mv "${whole[0]}/result.json" old.json
+    rewind-bench generate-result-file --results-dir "${whole[0]}"
+    expect_json_kept old.json "${whole[0]}/result.json"
+}
+
+@test "an earlier journal gives all of its result.json again" {
+    for_each_release rebuild_result
+}
+
+resume() {
+    local killed=(results/runs/*_killed)
+    jq -s 'map(select(.test))' "${killed[0]}/rewind.jsonl" >before.json
+    expect_json before.json length 4
+    rewind-bench run --config config.yaml --resume "${killed[0]}"
+    expect_all_ok "${killed[0]}" 3
+    expect_json "${killed[0]}/result.json" '[.tests[].rewind.samples | length]' '[2,2,2]'
+    expect_json "${killed[0]}/result.json" '[.tests[].rewind.samples] | transpose | flatten[:4] | map(.time_ns)' \
+        "$(jq -c 'map(.sample.time_ns)' before.json)"
+}
+
+@test "a run that an earlier release was killed in resumes, and keeps its samples" {
+    for_each_release resume
+}
+
+clean_up() {
+    [[ -n $(ls tmp) ]]
+    REWIND_STATE_DIR=$PWD/state rewind-bench cleanup --force
+    [[ -z $(find tmp state -mindepth 1) ]]
+}
+
+@test "what that run left behind is removed" {
+    for_each_release clean_up
+}
+
+use_suite() {
+    rewind-bench run --config generated/config.yaml
+    expect_all_ok "$(last_run)" 1
+    rewind-bench generate --out generated --tests 1 --gas 600k
+    [[ $(find generated/testing -type f) == *600k.txt && ! -e generated/testing/sstore/cold_500k.txt ]]
+}
+
+@test "an earlier generated suite runs on geth, and can be generated over" {
+    need_program geth
+    for_each_release use_suite
+}
+
+open_pool() {
+    local source_dir
+    source_dir=$(rewind-bench pool prepare pool/snapshot 2>log)
+    [[ $(<"$source_dir/chain") == block ]]
+    run ! grep -E 'seed|changed' log
+}
+
+@test "an earlier pool comes online, and nothing is copied again" {
+    need_root
+    need_program mkfs.btrfs
+    [[ -e /dev/loop-control ]] || skip_unless_ci "needs loop devices"
+    for_each_release open_pool
+}
