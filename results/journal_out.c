@@ -1,5 +1,7 @@
 #include "results/journal_out.h"
 
+#include "core/base/clock.h"
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "results/journal.h"
 #include "results/layout.h"
@@ -22,7 +24,7 @@ int rw_journal_out_open(struct rw_journal_out *journal, const char *run_dir, int
                         struct rw_error *err)
 {
     journal->path = rw_path_join(run_dir, RW_JOURNAL_FILE);
-    journal->fd = open(journal->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+    journal->fd = open(journal->path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0644);
     if (journal->fd < 0)
         return rw_fail_errno(err, "open %s", journal->path);
     if (flock(journal->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
@@ -52,6 +54,8 @@ void rw_journal_out_close(struct rw_journal_out *journal)
 
 int rw_journal_out_add(struct rw_journal_out *journal, struct rw_jw *line, struct rw_error *err)
 {
+    if (rw_fault("journal-append", err) < 0)
+        return -1;
     rw_jw_end_object(line);
     rw_buf_add_char(&line->text, '\n');
     if (rw_write_all(journal->fd, line->text.data, line->text.length, err) < 0) {
@@ -61,4 +65,19 @@ int rw_journal_out_add(struct rw_journal_out *journal, struct rw_jw *line, struc
     }
     journal->size += (off_t)line->text.length;
     return 0;
+}
+
+int rw_journal_out_sync(struct rw_journal_out *journal, struct rw_error *err)
+{
+    if (rw_fault("journal-sync", err) < 0)
+        return -1;
+    if (fdatasync(journal->fd) < 0 && errno != EINVAL)
+        return rw_fail_errno(err, "writing %s", journal->path);
+    journal->synced_ns = rw_now_ns();
+    return 0;
+}
+
+int rw_journal_out_sync_if_due(struct rw_journal_out *journal, struct rw_error *err)
+{
+    return rw_now_ns() - journal->synced_ns < RW_SECOND ? 0 : rw_journal_out_sync(journal, err);
 }

@@ -10,7 +10,8 @@ struct rw_journal_out {
     char *path;
     int fd;
     off_t size;
-    bool has_past; /* it held an earlier run's lines */
+    int64_t synced_ns; /* when it was last put on the disk */
+    bool has_past;     /* it held an earlier run's lines */
 };
 
 /* Creates the journal with its first line, or goes on after an earlier run's last whole line. It
@@ -22,3 +23,8 @@ void rw_journal_out_close(struct rw_journal_out *journal);
 /* Ends the object that `line` has begun, and appends it whole or not at all, so that a full disk
  * does not spoil the lines after it. */
 int rw_journal_out_add(struct rw_journal_out *journal, struct rw_jw *line, struct rw_error *err);
+/* Waits until the lines so far are on the disk. */
+int rw_journal_out_sync(struct rw_journal_out *journal, struct rw_error *err);
+/* The same, unless that was done within the last second: a sync can take as long as a fast reset.
+ */
+int rw_journal_out_sync_if_due(struct rw_journal_out *journal, struct rw_error *err);

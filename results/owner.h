@@ -3,7 +3,8 @@
 
 #include "core/base/options.h"
 
-/* All of these do nothing for an owner that is not set, follow no link, and ignore errors. */
+/* All of these do nothing for an owner that is not set, follow no link, pass over a file that has
+ * a second name, and ignore errors. */
 
 void rw_owner_give(const struct rw_owner *owner, const char *path);
 void rw_owner_give_tree(const struct rw_owner *owner, const char *dir);

@@ -7,6 +7,7 @@
 #include "results/median.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_JOURNAL_CALLS 1024
@@ -314,6 +315,12 @@ static int restore_file(struct rw_span json, const char *test_dir, enum rw_resul
     RW_AUTO_FREE char *path = rw_layout_step_file(test_dir, step, suffix);
     RW_AUTO_JW struct rw_jw w = {0};
     rw_jw_reformat(&w, NULL, json);
+    RW_AUTO_BUF struct rw_buf there = {0};
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        rw_file_read(path, &there, NULL) == 0 &&
+        rw_span_is(rw_span_trim((struct rw_span){there.data, there.length}), w.text.data))
+        return 0;
     return rw_make_dirs(test_dir, err) < 0 ? -1 : rw_jw_save(&w, path, err);
 }
 

@@ -10,7 +10,7 @@ struct rw_totals rw_step_totals(struct rw_step_log *log);
  * `aggregated`, and `details` unless the step is long. */
 int rw_step_files_write(struct rw_step_log *log, const char *test_dir, enum rw_result_step step,
                         struct rw_jw *journal_line, struct rw_error *err);
-/* Writes the two JSON files again from such an object. */
+/* Writes the two JSON files again from such an object, where they differ from it. */
 int rw_step_files_restore(struct rw_span noted, const char *test_dir, enum rw_result_step step,
                           struct rw_error *err);
 void rw_step_files_remove(const char *test_dir, enum rw_result_step step);

@@ -2,6 +2,7 @@
 #include "results/writer.h"
 
 #include "core/base/clock.h"
+#include "core/base/fault.h"
 #include "core/base/json_scan.h"
 #include "results/journal.h"
 #include "results/journal_out.h"
@@ -13,7 +14,6 @@
 #include "results/walk.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 /* Only a step's last blocks can have the log record that counts, since the last match wins. */
 #define MAX_BLOCK_HASHES 256
@@ -123,6 +123,37 @@ static int sweep(void *context, const char *path, const char *relative, bool is_
     return is_dir ? rw_new_file_sweep(path, err) : 0;
 }
 
+/* The run directory of a resumed run has been in its owner's hands, so no link is followed. */
+static int make_test_dir(const struct rw_results *results, const char *name, const char *dir,
+                         struct rw_error *err)
+{
+    if (rw_make_dirs_below(results->paths.dir, dir, err) < 0)
+        return -1;
+    /* Readers take the directory's path for the name, unless this file tells them better. */
+    if (rw_streq(dir + strlen(results->paths.dir) + 1, name))
+        return 0;
+    RW_AUTO_FREE char *path = rw_path_join(dir, RW_TEST_NAME_FILE);
+    return rw_file_replace(path, name, strlen(name), err);
+}
+
+/* Only the journal is synced, so a power cut may have emptied the files of a test that it holds. */
+static int mend_step_files(const struct rw_results *results, struct rw_journal *journal,
+                           const struct rw_journal_item *test, struct rw_error *err)
+{
+    RW_AUTO_FREE char *dir = rw_layout_test_dir(results->paths.dir, test->name);
+    struct rw_span text;
+    if (make_test_dir(results, test->name, dir, err) < 0 ||
+        rw_journal_read(journal, &test->lines[test->count - 1], &text, err) < 0)
+        return -1;
+    struct rw_span steps = rw_scan_member(text, "steps");
+    for (enum rw_result_step step = 0; step < RW_RESULT_TEST_STEPS; step++) {
+        struct rw_span noted = rw_scan_member(steps, rw_result_step_name(step));
+        if (noted.data && rw_step_files_restore(noted, dir, step, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int take_in_past(struct rw_results *results, struct rw_error *err)
 {
     RW_AUTO_JOURNAL struct rw_journal journal = {0};
@@ -135,6 +166,8 @@ static int take_in_past(struct rw_results *results, struct rw_error *err)
             return rw_fail(err, EINVAL, "the suite has changed: it no longer has the test '%s'",
                            past->name);
         test->in_journal = true;
+        if (past->count && mend_step_files(results, &journal, past, err) < 0)
+            return -1;
         for (size_t k = 0; k < past->count; k++)
             rw_roster_count(&results->roster, test, past->lines[k].verdict == RW_VERDICT_OK,
                             past->lines[k].time_ns);
@@ -191,7 +224,9 @@ static int note_info(struct rw_results *results, const struct rw_run_info *info,
     rw_jw_object(&line, NULL);
     rw_run_info_write_facts(info, &line, "run");
     rw_jw_text_if(&line, "not_run_reason", not_run_reason);
-    return rw_journal_out_add(&results->journal, &line, err);
+    if (rw_journal_out_add(&results->journal, &line, err) < 0)
+        return -1;
+    return rw_journal_out_sync(&results->journal, err);
 }
 
 static int save_config(const struct rw_results *results, const struct rw_run_info *info, bool ended,
@@ -201,7 +236,7 @@ static int save_config(const struct rw_results *results, const struct rw_run_inf
     rw_run_info_write_config(info, results->started, ended ? rw_unix_seconds() : 0,
                              ended && results->roster.tests ? &results->roster.counts : NULL, &w);
     RW_AUTO_FREE char *path = rw_path_join(results->paths.dir, RW_CONFIG_FILE);
-    return rw_jw_save(&w, path, err);
+    return rw_file_replace_durably(path, w.text.data, w.text.length, err);
 }
 
 int rw_results_save_info(struct rw_results *results, const struct rw_run_info *info,
@@ -318,11 +353,13 @@ int rw_results_add_dump(struct rw_results *results, const char *filename, struct
     return 0;
 }
 
-static int save_dumps(struct attempt *attempt, struct rw_error *err)
+static int save_dumps(struct rw_results *results, struct rw_error *err)
 {
+    struct attempt *attempt = &results->attempt;
     for (size_t i = 0; i < attempt->dump_count; i++) {
         RW_AUTO_FREE char *dir = rw_path_dir(attempt->dumps[i].path);
-        if (rw_make_dirs(dir, err) < 0 || rw_new_file_commit(&attempt->dumps[i], err) < 0)
+        if (rw_make_dirs_below(results->paths.dir, dir, err) < 0 ||
+            rw_new_file_commit(&attempt->dumps[i], err) < 0)
             return -1;
     }
     return 0;
@@ -333,14 +370,8 @@ static int save_attempt(struct rw_results *results, struct rw_jw *line, struct r
 {
     struct attempt *attempt = &results->attempt;
     bool repeated = attempt->test && attempt->test->count > 0;
-    if (mkdir(attempt->dir, 0755) < 0 && rw_make_dirs(attempt->dir, err) < 0)
+    if (make_test_dir(results, attempt->name, attempt->dir, err) < 0)
         return -1;
-    /* Readers take the directory's path for the name, unless this file tells them better. */
-    if (strcmp(attempt->dir + strlen(results->paths.dir) + 1, attempt->name) != 0) {
-        RW_AUTO_FREE char *path = rw_path_join(attempt->dir, RW_TEST_NAME_FILE);
-        if (rw_file_replace(path, attempt->name, strlen(attempt->name), err) < 0)
-            return -1;
-    }
     rw_jw_object(line, "steps");
     for (enum rw_result_step step = 0; step < RW_RESULT_STEPS; step++) {
         struct rw_step_log *log = &attempt->logs[step];
@@ -350,7 +381,7 @@ static int save_attempt(struct rw_results *results, struct rw_jw *line, struct r
             rw_step_files_remove(attempt->dir, step);
     }
     rw_jw_end_object(line);
-    return save_dumps(attempt, err) < 0 ? -1 : rw_journal_out_add(&results->journal, line, err);
+    return save_dumps(results, err) < 0 ? -1 : rw_journal_out_add(&results->journal, line, err);
 }
 
 int rw_results_end_pre_run(struct rw_results *results, struct rw_error *err)
@@ -441,5 +472,6 @@ int rw_results_finish_test(struct rw_results *results, const struct rw_sample *s
         return rw_wrap(err, "saving test '%s'", attempt->name);
     rw_roster_count(&results->roster, attempt->test, ok, time_ns);
     rw_results_discard(results);
-    return 0;
+    return rw_fault("sample-saved", err) < 0 ? -1
+                                             : rw_journal_out_sync_if_due(&results->journal, err);
 }

@@ -1,6 +1,7 @@
 #include "core/base/child.h"
 
 #include "core/base/cancel.h"
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/base/units.h"
 
@@ -9,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -58,7 +60,6 @@ static int redirect(int from, int to)
 static void become(const char *path, const char *const argv[], const char *const env[],
                    const struct rw_spawn_options *options, pid_t parent)
 {
-    setpgid(0, 0);
     if (!options->outlives_us && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent))
         return;
     for (int number = 1; number < NSIG; number++)
@@ -78,6 +79,24 @@ static void become(const char *path, const char *const argv[], const char *const
     execve(path, (char *const *)argv, (char *const *)env);
 }
 
+/* The child waits for one byte, and gets the end of the stream if we die first. */
+static bool is_admitted(int channel, const struct rw_spawn_options *options)
+{
+    char byte = 0;
+    return !options->admit || TEMP_FAILURE_RETRY(read(channel, &byte, 1)) == 1;
+}
+
+static int admit(int channel, pid_t pid, const struct rw_spawn_options *options,
+                 struct rw_error *err)
+{
+    if (!options->admit)
+        return 0;
+    setpgid(pid, pid);
+    if (options->admit(options->admit_context, pid, err) < 0)
+        return -1;
+    return send(channel, "", 1, MSG_NOSIGNAL) < 0 ? rw_fail_errno(err, "start process %d", pid) : 0;
+}
+
 int rw_spawn(const char *const argv[], const struct rw_spawn_options *options,
              struct rw_child *child, struct rw_error *err)
 {
@@ -88,25 +107,32 @@ int rw_spawn(const char *const argv[], const struct rw_spawn_options *options,
     RW_AUTO_STRV struct rw_strv env = {0};
     merge_environment(options->env, &env);
 
-    int report[2];
-    if (pipe2(report, O_CLOEXEC) < 0)
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return rw_fail_errno(err, "start %s", path);
-    RW_AUTO_CLOSE int report_in = report[0];
+    RW_AUTO_CLOSE int channel = ends[0];
     pid_t parent = getpid();
     pid_t pid = fork();
     if (pid == 0) {
-        become(path, argv, rw_strv_view(&env), options, parent);
+        close(channel);
+        setpgid(0, 0);
+        if (is_admitted(ends[1], options))
+            become(path, argv, rw_strv_view(&env), options, parent);
         int code = errno;
-        rw_write_all(report[1], &code, sizeof code, NULL);
+        rw_write_all(ends[1], &code, sizeof code, NULL);
         _exit(127);
     }
-    rw_close(&report[1]);
+    rw_close(&ends[1]);
     if (pid < 0)
         return rw_fail_errno(err, "start %s", path);
 
     *child = (struct rw_child){pid, (int)syscall(SYS_pidfd_open, pid, 0)};
     int code = child->pidfd < 0 ? errno : 0;
-    if (code || TEMP_FAILURE_RETRY(read(report_in, &code, sizeof code)) > 0) {
+    if (!code && admit(channel, pid, options, err) < 0) {
+        rw_child_stop(child, 0);
+        return -1;
+    }
+    if (code || TEMP_FAILURE_RETRY(read(channel, &code, sizeof code)) > 0) {
         rw_child_stop(child, 0);
         return rw_fail(err, code, "start %s: %s", path, strerror(code));
     }
@@ -193,7 +219,7 @@ int rw_exec(const char *const argv[], const struct rw_exec_options *options, str
                                    .stdout_fd = out,
                                    .stderr_fd = errors,
                                    .outlives_us = !options->cancellable};
-    if (rw_spawn(argv, &how, &child, err) < 0)
+    if (rw_fault("program-run", err) < 0 || rw_spawn(argv, &how, &child, err) < 0)
         return -1;
     RW_AUTO_FREE char *command = rw_list_join(argv, " ");
     int status = 0;
@@ -203,7 +229,7 @@ int rw_exec(const char *const argv[], const struct rw_exec_options *options, str
     if (options->status)
         *options->status = status;
     if (options->status || status == 0)
-        return 0;
+        return rw_fault("program-ran", err);
 
     RW_AUTO_BUF struct rw_buf said = {0};
     read_back(errors, &said, NULL);

@@ -30,6 +30,9 @@ struct rw_spawn_options {
     /* Runs in the child just before exec. Returns 0, or -1 with errno. */
     int (*prepare)(void *context);
     void *context;
+    /* Runs here once the child has its id, which starts the program only if this returns 0. */
+    int (*admit)(void *admit_context, pid_t pid, struct rw_error *err);
+    void *admit_context;
 };
 struct rw_child {
     pid_t pid; /* 0 once reaped */

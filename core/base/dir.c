@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,6 +23,23 @@ int rw_make_dirs(const char *path, struct rw_error *err)
         return 0;
     errno = code;
     return rw_fail_errno(err, "create the directory %s", path);
+}
+
+int rw_make_dirs_below(const char *root, const char *path, struct rw_error *err)
+{
+    for (const char *end = path + strlen(root); *end;) {
+        end = strchrnul(end + 1, '/');
+        RW_AUTO_FREE char *part = rw_strndup(path, (size_t)(end - path));
+        if (mkdir(part, 0755) == 0)
+            continue;
+        struct stat status;
+        if (errno != EEXIST || lstat(part, &status) < 0)
+            return rw_fail_errno(err, "create the directory %s", part);
+        if (!S_ISDIR(status.st_mode))
+            return rw_fail(err, ENOTDIR, "%s is %s, not a directory", part,
+                           S_ISLNK(status.st_mode) ? "a link" : "a file");
+    }
+    return 0;
 }
 
 /* Takes `fd`. */

@@ -1,6 +1,8 @@
 /* The part of file.h that reads and writes files. */
 #include "core/base/file.h"
 
+#include "core/base/fault.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -79,11 +81,15 @@ static int write_path(const char *path, int flags, struct rw_span content, struc
 
 int rw_file_write(const char *path, const void *bytes, size_t length, struct rw_error *err)
 {
+    if (rw_fault("file-write", err) < 0)
+        return -1;
     return write_path(path, O_CREAT, (struct rw_span){bytes, length}, err);
 }
 
 int rw_file_set(const char *path, const char *text, struct rw_error *err)
 {
+    if (rw_fault("control-write", err) < 0)
+        return -1;
     return write_path(path, 0, rw_span_of(text), err);
 }
 
@@ -100,6 +106,8 @@ int rw_new_file_open(struct rw_new_file *file, const char *path, struct rw_error
 
 int rw_new_file_commit(struct rw_new_file *file, struct rw_error *err)
 {
+    if (rw_fault("file-replace", err) < 0)
+        return -1;
     int closed = close(file->fd);
     file->fd = -1;
     if (closed < 0 || rename(file->temp_path, file->path) < 0)
@@ -132,12 +140,32 @@ int rw_new_file_sweep(const char *dir, struct rw_error *err)
     return 0;
 }
 
-int rw_file_replace(const char *path, const void *bytes, size_t length, struct rw_error *err)
+static int replace(const char *path, struct rw_span content, bool sync, struct rw_error *err)
 {
     RW_AUTO_NEW_FILE struct rw_new_file file = {0};
     if (rw_new_file_open(&file, path, err) < 0)
         return -1;
-    if (rw_write_all(file.fd, bytes, length, err) < 0)
+    if (rw_write_all(file.fd, content.data, content.length, err) < 0)
         return rw_wrap(err, "write %s", path);
+    if (sync && fdatasync(file.fd) < 0 && errno != EINVAL)
+        return rw_fail_errno(err, "write %s", path);
     return rw_new_file_commit(&file, err);
+}
+
+int rw_file_replace(const char *path, const void *bytes, size_t length, struct rw_error *err)
+{
+    return replace(path, (struct rw_span){bytes, length}, false, err);
+}
+
+int rw_file_replace_durably(const char *path, const void *bytes, size_t length,
+                            struct rw_error *err)
+{
+    if (replace(path, (struct rw_span){bytes, length}, true, err) < 0)
+        return -1;
+    /* Some file systems cannot sync a directory. */
+    RW_AUTO_FREE char *parent = rw_path_dir(path);
+    RW_AUTO_CLOSE int dir = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (dir >= 0)
+        (void)fsync(dir);
+    return 0;
 }

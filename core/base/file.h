@@ -14,6 +14,8 @@ const char *rw_path_base(const char *path);
 char *rw_path_absolute(const char *path) RW_RETURNS_NEW;
 /* Whether `path` is `dir` or lies below it, by their text. */
 bool rw_path_within(const char *path, const char *dir);
+/* Names what a descriptor holds, whatever has become of its path since. */
+char *rw_path_of_fd(int fd) RW_RETURNS_NEW;
 bool rw_exists(const char *path);
 bool rw_is_dir(const char *path);
 /* $TMPDIR, else /tmp. */
@@ -34,6 +36,9 @@ int rw_file_write(const char *path, const void *bytes, size_t length, struct rw_
 int rw_file_set(const char *path, const char *text, struct rw_error *err);
 /* Replaces `path` in one step: a reader sees the old content or the new. */
 int rw_file_replace(const char *path, const void *bytes, size_t length, struct rw_error *err);
+/* The same, and on the disk before it returns: a power cut too leaves the old or the new. */
+int rw_file_replace_durably(const char *path, const void *bytes, size_t length,
+                            struct rw_error *err);
 
 /* The same for content that is streamed: write to `fd`, then commit. */
 struct rw_new_file {
@@ -50,6 +55,8 @@ int rw_new_file_sweep(const char *dir, struct rw_error *err);
 #define RW_AUTO_NEW_FILE __attribute__((cleanup(rw_new_file_drop)))
 
 int rw_make_dirs(const char *path, struct rw_error *err);
+/* The same for a `path` that starts with the directory `root`, and may hold no link after that. */
+int rw_make_dirs_below(const char *root, const char *path, struct rw_error *err);
 /* The names in a directory, without "." and "..", sorted bytewise. */
 int rw_list_dir(const char *path, struct rw_strv *names, struct rw_error *err);
 /* Removes a file or a tree. Follows no link and enters no mount; a missing path is success. */

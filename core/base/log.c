@@ -93,7 +93,7 @@ int rw_log_to_file(const char *path, struct rw_error *err)
     rw_close(&log_fd);
     if (!path)
         return 0;
-    log_fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+    log_fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0644);
     return log_fd < 0 ? rw_fail_errno(err, "open %s", path) : 0;
 }
 

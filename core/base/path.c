@@ -54,6 +54,11 @@ bool rw_path_within(const char *path, const char *dir)
     return strncmp(path, dir, length) == 0 && (path[length] == '/' || !path[length]);
 }
 
+char *rw_path_of_fd(int fd)
+{
+    return rw_format("/proc/self/fd/%d", fd);
+}
+
 bool rw_exists(const char *path)
 {
     return access(path, F_OK) == 0;

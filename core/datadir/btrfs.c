@@ -1,5 +1,6 @@
 /* `btrfs`: the client works in a snapshot of the subvolume that holds the source, and the baseline
  * is a read-only snapshot beside it. */
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/datadir/method.h"
 #include "core/host/mounts.h"
@@ -71,7 +72,8 @@ static int snapshot(struct rw_datadir *datadir, const char *of, int slot, struct
     RW_AUTO_FREE char *path = rw_datadir_work_path(datadir, snapshot_names[slot]);
     rw_undo_id *entry = &datadir->entries[slot];
     if ((*entry ? undo_subvolume(RW_ARGV(path), err)
-                : rw_undo_push(datadir->undo, UNDO_SUBVOLUME, RW_ARGV(path), entry, err)) < 0)
+                : rw_undo_push(datadir->undo, UNDO_SUBVOLUME, RW_ARGV(path), entry, err)) < 0 ||
+        rw_fault("snapshot", err) < 0)
         return -1;
     RW_AUTO_CLOSE int dir = open(datadir->work_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     RW_AUTO_CLOSE int from = open(of, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
@@ -82,7 +84,7 @@ static int snapshot(struct rw_datadir *datadir, const char *of, int slot, struct
     rw_copy_text(request.name, sizeof request.name, snapshot_names[slot]);
     if (dir < 0 || from < 0 || ioctl(dir, BTRFS_IOC_SNAP_CREATE_V2, &request) < 0)
         return rw_fail_errno(err, "snapshot %s as %s", of, path);
-    return 0;
+    return rw_fault("snapshot-made", err);
 }
 
 /* Until a baseline of our own is needed, the source's subvolume stands for it. */

@@ -8,6 +8,7 @@
 #include "core/host/mounts.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 struct copy {
     struct rw_tree_memory memory;
@@ -106,6 +107,8 @@ static int commit(struct rw_datadir *datadir, bool in_use, struct rw_error *err)
 
 static int rollback(struct rw_datadir *datadir, struct rw_error *err)
 {
+    /* Whatever the client has put in the directory's place. This removes no directory. */
+    (void)unlink(datadir->path);
     return mirror(datadir, baseline_of(datadir), datadir->path, false, err);
 }
 

@@ -1,4 +1,5 @@
 /* The life of a data directory: what is the same for all methods. */
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/base/units.h"
@@ -60,6 +61,16 @@ static int need_baseline(const struct rw_datadir *datadir, struct rw_error *err)
     return 0;
 }
 
+/* A client outside a container can replace the directory itself, or one on the way to it. */
+static int refuse_link(const struct rw_datadir *datadir, struct rw_error *err)
+{
+    RW_AUTO_FREE char *real = realpath(datadir->path, NULL);
+    if (real && !rw_streq(real, datadir->path))
+        return rw_fail(err, ELOOP, "the client has turned its datadir, %s, into a link",
+                       datadir->path);
+    return 0;
+}
+
 int rw_datadir_commit(struct rw_datadir *datadir, bool in_use, struct rw_error *err)
 {
     const struct rw_datadir_method *method = datadir->method;
@@ -67,7 +78,8 @@ int rw_datadir_commit(struct rw_datadir *datadir, bool in_use, struct rw_error *
         return refuse(datadir, method->no_live_baseline, err);
     if (!method->commit)
         return 0;
-    if (need_baseline(datadir, err) < 0)
+    if (need_baseline(datadir, err) < 0 || refuse_link(datadir, err) < 0 ||
+        rw_fault("datadir-commit", err) < 0)
         return -1;
     free(RW_TAKE(datadir->baseline));
     datadir->commit_failed = method->commit(datadir, in_use, err) < 0;
@@ -80,7 +92,7 @@ int rw_datadir_rollback(struct rw_datadir *datadir, struct rw_error *err)
         return refuse(datadir, datadir->method->no_rollback, err);
     if (need_baseline(datadir, err) < 0)
         return -1;
-    if (datadir->method->rollback(datadir, err) < 0)
+    if (rw_fault("datadir-rollback", err) < 0 || datadir->method->rollback(datadir, err) < 0)
         return rw_wrap(err, "rolling the datadir back (%s)", datadir->method->name);
     return 0;
 }

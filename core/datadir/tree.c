@@ -3,6 +3,7 @@
 #include "core/datadir/tree.h"
 
 #include "core/base/cancel.h"
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/datadir/tree_file.h"
 #include "core/datadir/tree_memory.h"
@@ -76,6 +77,8 @@ static void report_file(const struct pass *pass, const struct item *item)
 
 static int copy_file(struct pass *pass, struct item *item, struct rw_error *err)
 {
+    if (rw_fault("file-copy", err) < 0)
+        return -1;
     const struct rw_tree_options *options = pass->options;
     RW_AUTO_CLOSE int from = open_to_read(item);
     if (from < 0)
@@ -282,7 +285,7 @@ static int mirror_dir(struct pass *pass, int from, int to, struct rw_error *err)
 int rw_tree_mirror(const char *from, const char *to, const struct rw_tree_options *options,
                    struct rw_error *err)
 {
-    RW_AUTO_CLOSE int from_root = open(from, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    RW_AUTO_CLOSE int from_root = open(from, O_RDONLY | O_DIRECTORY | OPEN_PLAIN);
     if (from_root < 0)
         return rw_fail_errno(err, "open %s", from);
     struct stat target = {0};

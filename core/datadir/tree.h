@@ -2,7 +2,7 @@
  *
  * Contents, holes, modes, owners (as root), modification times, extended attributes, symbolic and
  * hard links and special files are kept, and blocks are shared where the file system can. No link
- * below either root is followed. Nobody may write to either tree meanwhile. */
+ * is followed, at either root or below it. Nobody may write to either tree meanwhile. */
 #pragma once
 
 #include "core/base/mem.h"

@@ -1,6 +1,7 @@
 /* Finding a process's control groups, and making our own. */
 #include "core/host/cgroup.h"
 
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/host/cgroup_files.h"
 
@@ -161,7 +162,11 @@ static int make_group(struct rw_undo *undo, const char *controller, const char *
                      err) < 0)
         return -1;
     rw_strv_addf(&own->procs_files, "%s/cgroup.procs", path);
-    return mkdir(path, 0755) < 0 ? rw_fail_errno(err, "make the cgroup %s", path) : 0;
+    if (rw_fault("cgroup-make", err) < 0)
+        return -1;
+    if (mkdir(path, 0755) < 0)
+        return rw_fail_errno(err, "make the cgroup %s", path);
+    return rw_fault("cgroup-made", err);
 }
 
 static int limit_memory(const struct rw_cgroup_dir *dir, const struct rw_limits *limits,

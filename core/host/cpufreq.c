@@ -1,6 +1,7 @@
 #include "core/host/cpufreq.h"
 
 #include "core/base/cancel.h"
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/host/cpus.h"
@@ -116,7 +117,7 @@ static int change(struct rw_undo *undo, const char *dir, const char *file, const
     if (rw_undo_push(undo, RW_UNDO_WRITE, RW_ARGV(path, old), &id, err) < 0)
         return -1;
     if (rw_file_set(path, text, err) == 0)
-        return 0;
+        return rw_fault("cpu-set", err);
     rw_undo_forget(undo, &id); /* a file that refuses this write would refuse that one too */
     return -1;
 }

@@ -1,5 +1,6 @@
 #include "core/host/loop.h"
 
+#include "core/base/fault.h"
 #include "core/base/file.h"
 
 #include <fcntl.h>
@@ -43,6 +44,8 @@ static int open_device(const char *name, struct rw_loop *loop, struct rw_error *
 
 int rw_loop_attach(const char *image, struct rw_loop *loop, struct rw_error *err)
 {
+    if (rw_fault("loop-attach", err) < 0)
+        return -1;
     RW_AUTO_CLOSE int control = open("/dev/loop-control", O_RDWR | O_CLOEXEC);
     if (control < 0)
         return rw_fail_errno(err, "loop devices need root and the loop module: /dev/loop-control");
@@ -64,7 +67,7 @@ int rw_loop_attach(const char *image, struct rw_loop *loop, struct rw_error *err
         if (open_device(name, loop, err) < 0)
             return -1;
         if (ioctl(loop->fd, LOOP_CONFIGURE, &config) == 0)
-            return 0;
+            return rw_fault("loop-attached", err);
         bool somebody_was_faster = errno == EBUSY;
         rw_error_set_errno(err, "attach %s to %s", image, loop->path);
         rw_loop_close(loop);

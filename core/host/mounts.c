@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/child.h"
+#include "core/base/fault.h"
 #include "core/base/file.h"
 
 #include <fcntl.h>
@@ -167,7 +168,7 @@ static bool worth_retrying(int64_t deadline_ns)
 int rw_mount(struct rw_undo *undo, const struct rw_mount_request *request, rw_undo_id *id,
              struct rw_error *err)
 {
-    if (rw_make_dirs(request->point, err) < 0 ||
+    if (rw_fault("mount", err) < 0 || rw_make_dirs(request->point, err) < 0 ||
         (undo && rw_undo_push(undo, RW_UNDO_UNMOUNT, RW_ARGV(request->point), id, err) < 0))
         return -1;
     int64_t deadline_ns = rw_deadline(BUSY_PATIENCE_NS);
@@ -180,17 +181,20 @@ int rw_mount(struct rw_undo *undo, const struct rw_mount_request *request, rw_un
             rw_undo_forget(undo, id);
         return -1;
     }
-    return 0;
+    return rw_fault("mounted", err);
 }
 
 int rw_unmount(struct rw_undo *undo, const char *point, rw_undo_id *id, struct rw_error *err)
 {
     if (*id == 0)
         return 0;
+    if (rw_fault("unmount", err) < 0)
+        return -1;
     int64_t deadline_ns = rw_deadline(BUSY_PATIENCE_NS);
     while (umount2(point, UMOUNT_NOFOLLOW) < 0)
         if (!worth_retrying(deadline_ns))
             return rw_fail_errno(err, "unmount %s", point);
+    int result = rw_fault("unmounted", err);
     rw_undo_forget(undo, id);
-    return 0;
+    return result;
 }

@@ -3,50 +3,61 @@
 #include "core/base/cancel.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
+#include "core/host/claim.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-/* Every user's runs share the file, which is never read or written. */
-static int open_lock(const char *path)
+#define MEETING_PLACE "/run/lock"
+
+static int open_place(const char *path)
 {
-    const int flags = O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
-    int fd = open(path, flags | O_CREAT | O_EXCL, 0666);
+    const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+    int fd = rw_claim_open(path);
+    if (fd >= 0 || rw_streq(path, MEETING_PLACE))
+        return fd;
+    fd = open(path, flags | O_CREAT | O_EXCL, 0644);
     if (fd < 0)
-        return open(path, flags);
-    fchmod(fd, 0666);
+        return errno == EEXIST ? open(path, flags) : -1;
+    fchmod(fd, 0644); /* every user's runs share it */
     return fd;
 }
 
-/* Unlike flock's, these locks turn from exclusive to shared without a gap. */
-static bool set_lock(int fd, short type)
+/* Waiting has a claim of its own, or a run would take one that only looks for one that runs. */
+static bool start_if_alone(int lock)
 {
-    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = type}) == 0;
+    rw_claim_make(lock, RW_CLAIM_ABOUT_TO_RUN);
+    bool alone =
+        !rw_claim_is_contested(lock, RW_CLAIM_ABOUT_TO_RUN) && !rw_run_lock_is_shared(lock);
+    if (alone)
+        rw_claim_make(lock, RW_CLAIM_RUNNING);
+    rw_claim_drop(lock, RW_CLAIM_ABOUT_TO_RUN);
+    return alone;
 }
 
 int rw_run_lock_take(bool queue, int *lock, struct rw_error *err)
 {
     const char *path = getenv("REWIND_HOST_LOCK");
-    path = path && *path ? path : "/run/lock/rewind-bench.lock";
-    *lock = open_lock(path);
-    if (*lock < 0 && queue)
-        return rw_fail_errno(err, "--queue: open %s (REWIND_HOST_LOCK moves it)", path);
-    if (*lock < 0)
+    path = rw_has_text(path) ? path : MEETING_PLACE;
+    *lock = open_place(path);
+    if (!queue) {
+        rw_claim_make(*lock, RW_CLAIM_RUNNING);
         return 0;
-    for (bool said = false; queue && !set_lock(*lock, F_WRLCK); said = true) {
+    }
+    if (*lock < 0)
+        return rw_fail_errno(err, "--queue: open %s (REWIND_HOST_LOCK moves it)", path);
+    for (bool said = false; !start_if_alone(*lock); said = true) {
         if (!said)
             rw_info("another run is going on this host; waiting for it");
-        if (rw_sleep(100 * RW_MS, err) < 0)
+        /* Two that looked at the same moment must not do so for ever. */
+        if (rw_sleep((100 + getpid() % 32) * RW_MS, err) < 0)
             return -1;
     }
-    while (!set_lock(*lock, F_RDLCK) && errno == EAGAIN)
-        if (rw_sleep(10 * RW_MS, err) < 0)
-            return -1;
     return 0;
 }
 
 bool rw_run_lock_is_shared(int lock)
 {
-    struct flock other = {.l_type = F_WRLCK};
-    return lock >= 0 && fcntl(lock, F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK;
+    return rw_claim_is_contested(lock, RW_CLAIM_RUNNING);
 }

@@ -1,5 +1,5 @@
-/* Lets the runs on one host know of each other, since each slows the other's client. The lock is
- * $REWIND_HOST_LOCK, else /run/lock/rewind-bench.lock, and ends with the process. */
+/* Lets the runs on one host know of each other, since each slows the other's client. The lock is a
+ * claim on $REWIND_HOST_LOCK, else on the directory /run/lock, and ends with the process. */
 #pragma once
 
 #include "core/base/mem.h"

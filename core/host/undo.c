@@ -3,6 +3,7 @@
 #include "core/host/undo.h"
 
 #include "core/base/cancel.h"
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/host/undo_kinds.h"
@@ -76,6 +77,16 @@ static char *entry_path(const struct rw_undo *undo, rw_undo_id id)
     return rw_format("%s/%020" PRIu64, undo->dir, id);
 }
 
+static void drop_entry(struct rw_undo *undo, size_t index)
+{
+    RW_AUTO_FREE char *path = entry_path(undo, undo->entries[index].id);
+    unlink(path);
+    rw_strv_free(&undo->entries[index].words);
+    undo->count--;
+    memmove(undo->entries + index, undo->entries + index + 1,
+            (undo->count - index) * sizeof *undo->entries);
+}
+
 int rw_undo_open(const char *title, struct rw_undo **undo, struct rw_error *err)
 {
     RW_AUTO_FREE char *state = state_dir();
@@ -85,7 +96,7 @@ int rw_undo_open(const char *title, struct rw_undo **undo, struct rw_error *err)
         rw_format("journal-%012jd%09ld-", (intmax_t)now.tv_sec, now.tv_nsec);
     RW_AUTO_FREE char *dir = rw_path_unique(state, prefix);
     RW_AUTO_FREE char *title_path = rw_path_join(dir, "title");
-    if (rw_make_dirs(state, err) < 0)
+    if (rw_fault("undo-open", err) < 0 || rw_make_dirs(state, err) < 0)
         return rw_wrap(err, "opening the undo journal (REWIND_STATE_DIR moves it)");
     /* Until it is locked, a new journal would look dead. */
     RW_AUTO_CLOSE int guard = lock_dir(state, LOCK_EX, err);
@@ -133,12 +144,10 @@ static int store(const struct rw_undo *undo, const struct entry *entry, struct r
     for (size_t i = 0; i < entry->words.count; i++)
         rw_buf_add(&bytes, entry->words.items[i], strlen(entry->words.items[i]) + 1);
     RW_AUTO_FREE char *path = entry_path(undo, entry->id);
-    RW_AUTO_NEW_FILE struct rw_new_file file = {0};
-    if (rw_new_file_open(&file, path, err) < 0 ||
-        rw_write_all(file.fd, bytes.data, bytes.length, err) < 0)
-        return -1;
-    fdatasync(file.fd); /* snapshots and directories outlive a reboot too */
-    return rw_new_file_commit(&file, err);
+    /* A reboot undoes these itself, and some resets record one for each test. */
+    if (rw_list_has(RW_ARGV(RW_UNDO_UNMOUNT, RW_UNDO_KILL), entry->words.items[0]))
+        return rw_file_replace(path, bytes.data, bytes.length, err);
+    return rw_file_replace_durably(path, bytes.data, bytes.length, err);
 }
 
 int rw_undo_push(struct rw_undo *undo, const char *kind, const char *const args[], rw_undo_id *id,
@@ -147,23 +156,52 @@ int rw_undo_push(struct rw_undo *undo, const char *kind, const char *const args[
     struct entry entry = {.id = ++undo->last_id};
     rw_strv_add(&entry.words, kind);
     rw_strv_add_all(&entry.words, args);
-    if (!find_kind(&entry.words, err) || store(undo, &entry, err) < 0) {
+    if (!find_kind(&entry.words, err) || rw_fault("undo-record", err) < 0 ||
+        store(undo, &entry, err) < 0) {
         rw_strv_free(&entry.words);
         return rw_wrap(err, "writing the undo journal");
     }
     *RW_APPEND(undo->entries, undo->count) = entry;
+    if (rw_fault("undo-recorded", err) < 0) {
+        drop_entry(undo, undo->count - 1);
+        return -1;
+    }
     if (id)
         *id = entry.id;
     return 0;
 }
 
-int rw_undo_push_process(struct rw_undo *undo, int pid, rw_undo_id *id, struct rw_error *err)
+struct spawning {
+    struct rw_undo *undo;
+    rw_undo_id entry;
+};
+
+static int record_process(void *context, pid_t pid, struct rw_error *err)
 {
+    struct spawning *spawning = context;
     RW_AUTO_FREE char *number = rw_format("%d", pid);
     RW_AUTO_FREE char *identity = rw_process_identity(pid);
     RW_AUTO_FREE char *session = rw_process_session_identity(getsid(pid));
-    return rw_undo_push(undo, RW_UNDO_KILL, RW_ARGV(number, identity ? identity : "gone", session),
-                        id, err);
+    return rw_undo_push(spawning->undo, RW_UNDO_KILL,
+                        RW_ARGV(number, identity ? identity : "gone", session), &spawning->entry,
+                        err);
+}
+
+int rw_undo_spawn(struct rw_undo *undo, const char *const argv[],
+                  const struct rw_spawn_options *options, struct rw_child *child, rw_undo_id *id,
+                  struct rw_error *err)
+{
+    struct spawning spawning = {.undo = undo};
+    struct rw_spawn_options recorded = *options;
+    recorded.admit = record_process;
+    recorded.admit_context = &spawning;
+    if (rw_spawn(argv, &recorded, child, err) < 0) {
+        rw_undo_forget(undo, &spawning.entry);
+        return -1;
+    }
+    if (id)
+        *id = spawning.entry;
+    return 0;
 }
 
 int rw_undo_make_dir(struct rw_undo *undo, const char *parent, const char *prefix, char **path,
@@ -179,34 +217,29 @@ int rw_undo_make_dir(struct rw_undo *undo, const char *parent, const char *prefi
         rw_undo_forget(undo, &entry);
         return -1;
     }
+    if (rw_fault("directory-made", err) < 0) {
+        (void)rw_undo_run(undo, &entry, NULL);
+        return -1;
+    }
     if (id)
         *id = entry;
     *path = RW_TAKE(dir);
     return 0;
 }
 
-static void drop_entry(struct rw_undo *undo, size_t index)
-{
-    RW_AUTO_FREE char *path = entry_path(undo, undo->entries[index].id);
-    unlink(path);
-    rw_strv_free(&undo->entries[index].words);
-    undo->count--;
-    memmove(undo->entries + index, undo->entries + index + 1,
-            (undo->count - index) * sizeof *undo->entries);
-}
-
 static int run_entry(struct rw_undo *undo, size_t index, struct rw_error *err)
 {
     const struct rw_strv *words = &undo->entries[index].words;
     const struct rw_undo_kind *kind = find_kind(words, err);
-    if (!kind)
+    if (!kind || rw_fault("undo-step", err) < 0)
         return -1;
     rw_cancel_hold();
     int result = kind->undo(rw_strv_view(words) + 1, err);
     rw_cancel_release();
-    if (result == 0)
-        drop_entry(undo, index);
-    return result;
+    if (result < 0 || rw_fault("undo-stepped", err) < 0)
+        return -1;
+    drop_entry(undo, index);
+    return 0;
 }
 
 static size_t index_of(const struct rw_undo *undo, rw_undo_id id)
@@ -283,6 +316,9 @@ static int load_entries(struct rw_undo *undo, struct rw_error *err)
             return -1;
         for (size_t at = 0; at < bytes.length; at += strlen(bytes.data + at) + 1)
             rw_strv_add(&entry->words, bytes.data + at);
+        /* What a power cut leaves of an entry that was not synced. */
+        if (!*rw_buf_text(&bytes))
+            drop_entry(undo, undo->count - 1);
     }
     return 0;
 }
@@ -294,8 +330,9 @@ static struct rw_undo *adopt(const char *state, const char *name)
     RW_AUTO_CLOSE int guard = lock_dir(state, LOCK_EX, NULL);
     RW_AUTO_CLOSE int lock = lock_dir(dir, LOCK_EX | LOCK_NB, NULL);
     struct stat status;
-    if (guard < 0 || lock < 0 || fstat(lock, &status) < 0 || status.st_uid != geteuid() ||
-        status.st_mode & 077 || !status.st_nlink)
+    if (guard < 0 || lock < 0 || lstat(dir, &status) < 0 || !S_ISDIR(status.st_mode) ||
+        fstat(lock, &status) < 0 || status.st_uid != geteuid() || status.st_mode & 077 ||
+        !status.st_nlink)
         return NULL;
     struct rw_undo *undo = rw_alloc(1, sizeof *undo);
     *undo = (struct rw_undo){.dir = RW_TAKE(dir), .lock = lock};

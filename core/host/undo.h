@@ -8,7 +8,7 @@
  * A kind's name and arguments are a stored format: later releases must still undo them. */
 #pragma once
 
-#include "core/base/strv.h"
+#include "core/base/child.h"
 
 struct rw_undo_kind {
     const char *name;
@@ -21,7 +21,7 @@ struct rw_undo_kind {
 #define RW_UNDO_UNMOUNT "unmount" /* mount point */
 #define RW_UNDO_WRITE "write"     /* path, text: a control file's old value */
 #define RW_UNDO_RMDIR "rmdir"     /* path: a cgroup, or a directory that must be empty */
-#define RW_UNDO_KILL "kill"       /* from rw_undo_push_process */
+#define RW_UNDO_KILL "kill"       /* from rw_undo_spawn */
 
 /* Makes a module's kinds known; the table ends in a zeroed row and is kept, not copied. */
 void rw_undo_register(const struct rw_undo_kind kinds[]);
@@ -36,11 +36,14 @@ int rw_undo_close(struct rw_undo *undo, struct rw_error *err);
 /* Frees, and leaves everything in place for `cleanup`. */
 void rw_undo_abandon(struct rw_undo *undo);
 
-/* On disk before it returns. Paths must be absolute. `id` may be NULL. */
+/* Stored before it returns. Paths must be absolute. `id` may be NULL. */
 int rw_undo_push(struct rw_undo *undo, const char *kind, const char *const args[], rw_undo_id *id,
                  struct rw_error *err);
-/* Records a process group's leader, so that no later owner of its id is mistaken for it. */
-int rw_undo_push_process(struct rw_undo *undo, int pid, rw_undo_id *id, struct rw_error *err);
+/* rw_spawn, with the process group recorded before the program starts. No later owner of its id is
+ * mistaken for it. `id` may be NULL. */
+int rw_undo_spawn(struct rw_undo *undo, const char *const argv[],
+                  const struct rw_spawn_options *options, struct rw_child *child, rw_undo_id *id,
+                  struct rw_error *err);
 /* Records and makes a private directory `<parent>/<prefix><random>`; `*path` is absolute. */
 int rw_undo_make_dir(struct rw_undo *undo, const char *parent, const char *prefix, char **path,
                      rw_undo_id *id, struct rw_error *err);

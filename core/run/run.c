@@ -4,6 +4,7 @@
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/base/units.h"
+#include "core/datadir/source_use.h"
 #include "core/host/run_lock.h"
 #include "core/run/dry_run.h"
 #include "core/run/publish.h"
@@ -20,6 +21,7 @@ struct job {
     struct rw_choice *choices; /* one for each of the plan's instances */
     struct rw_lane **lanes;    /* those that run */
     size_t lane_count;
+    struct rw_source_uses sources;
 };
 
 void rw_run_register_undo(void)
@@ -135,6 +137,15 @@ static int open_host(struct job *job, struct rw_error *err)
     return rw_undo_open(title, &context->undo, err);
 }
 
+/* For the whole run, since its captures and instances must all start from the same data. */
+static int use_source(struct job *job, const struct rw_plan_datadir *datadir, struct rw_error *err)
+{
+    /* schelk unmounts its volume, which an open directory would prevent. */
+    if (!datadir->source_dir || rw_streq(datadir->method, "schelk"))
+        return 0;
+    return rw_source_use(&job->sources, datadir->source_dir, err);
+}
+
 /* An instance that this host cannot start does not stop the others. */
 static enum rw_outcome check_host(struct job *job, struct rw_error *err)
 {
@@ -145,7 +156,8 @@ static enum rw_outcome check_host(struct job *job, struct rw_error *err)
     for (size_t i = 0; i < job->lane_count; i++) {
         struct rw_lane *lane = job->lanes[i];
         const struct rw_instance *instance = lane->record.instance;
-        if (rw_preflight_host(&job->context, instance, choice_of(job, lane), err) == 0 &&
+        if (use_source(job, &instance->datadir, err) == 0 &&
+            rw_preflight_host(&job->context, instance, choice_of(job, lane), err) == 0 &&
             rw_record_check_host(&lane->record, err) == 0)
             continue;
         if (err->code == EINVAL || ++refused == job->lane_count) {
@@ -170,6 +182,12 @@ static int check_same_suite(const struct job *job, const struct rw_earlier_run *
     return rw_resume_check_fact(earlier, "suite_hash", job->suite ? job->suite->hash : NULL, err);
 }
 
+static bool is_the_suites_fault(const struct rw_error *err)
+{
+    return err->code != ECANCELED && err->code != ENOSPC && err->code != EDQUOT &&
+           err->code != EROFS;
+}
+
 /* The suite's folder in the results holds all of it, whatever the shard. */
 static enum rw_outcome open_suite(struct job *job, struct rw_error *err)
 {
@@ -177,7 +195,7 @@ static enum rw_outcome open_suite(struct job *job, struct rw_error *err)
     const struct rw_plan *plan = context->plan;
     const struct rw_run_flags *flags = job->flags;
     if (rw_plan_open_suite(plan, context->undo, &job->suite, err) < 0)
-        return err->code == ECANCELED ? RW_OUTCOME_FAILED : RW_OUTCOME_REFUSED;
+        return is_the_suites_fault(err) ? RW_OUTCOME_REFUSED : RW_OUTCOME_FAILED;
     for (size_t i = 0; i < job->lane_count; i++)
         if (check_same_suite(job, &job->lanes[i]->record.earlier, err) < 0)
             return RW_OUTCOME_REFUSED;
@@ -257,6 +275,7 @@ static int close_job(struct job *job)
         rw_undo_abandon(job->context.undo);
     else if ((result = rw_undo_close(job->context.undo, &err)) < 0)
         rw_log(RW_LOG_ERROR, "cleaning up: %s", err.message);
+    rw_source_uses_end(&job->sources);
     rw_close(&job->context.run_lock);
     return result;
 }

@@ -1,13 +1,9 @@
 #include "core/run/source.h"
 
 #include "core/base/file.h"
+#include "core/run/cache_dir.h"
 #include "results/suite_dir.h"
 #include "suites/fetch.h"
-
-static struct rw_fetcher fetcher_of(const struct rw_plan *plan)
-{
-    return (struct rw_fetcher){.cache_dir = plan->cache_dir, .github_token = plan->github_token};
-}
 
 static struct rw_eest_spec eest_spec_of(const struct rw_plan_eest *eest)
 {
@@ -54,7 +50,6 @@ static struct rw_suite_spec spec_of(const struct rw_plan *plan)
         .filter = plan->tests.filter,
         .opcode_source_file = plan->tests.opcode_file,
         .opcode_source_archive = plan->tests.opcode_archive,
-        .fetcher = fetcher_of(plan),
     };
 }
 
@@ -77,17 +72,25 @@ int rw_plan_open_suite(const struct rw_plan *plan, struct rw_undo *undo, struct 
     if (plan->tests.source.kind == RW_PLAN_NO_SOURCE)
         return 0;
     RW_AUTO_FREE char *scratch_dir = NULL;
-    if (make_scratch(plan, undo, &scratch_dir, err) < 0)
+    RW_AUTO_FREE char *cache_dir = NULL;
+    bool may_fetch = plan->tests.source.kind != RW_PLAN_LOCAL || plan->tests.opcode_file ||
+                     plan->tests.opcode_archive;
+    if ((may_fetch && rw_cache_dir_choose(plan->cache_dir, &cache_dir, err) < 0) ||
+        make_scratch(plan, undo, &scratch_dir, err) < 0)
         return -1;
     struct rw_suite_spec spec = spec_of(plan);
     spec.scratch_dir = scratch_dir;
+    spec.fetcher = (struct rw_fetcher){.cache_dir = cache_dir, .github_token = plan->github_token};
     return rw_suite_open(&spec, suite, err);
 }
 
 int rw_plan_fetch(const struct rw_plan *plan, const char *path_or_url, char **path,
                   struct rw_error *err)
 {
-    struct rw_fetcher fetcher = fetcher_of(plan);
+    RW_AUTO_FREE char *cache_dir = NULL;
+    if (rw_is_url(path_or_url) && rw_cache_dir_choose(plan->cache_dir, &cache_dir, err) < 0)
+        return -1;
+    struct rw_fetcher fetcher = {.cache_dir = cache_dir, .github_token = plan->github_token};
     return rw_fetch(&fetcher, path_or_url, path, err);
 }
 

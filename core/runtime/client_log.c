@@ -21,7 +21,7 @@ static off_t size_of(const struct rw_client_log *log)
 int rw_client_log_open(struct rw_client_log *log, const char *path, const char *mirror_as,
                        struct rw_error *err)
 {
-    log->fd = path ? open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0644)
+    log->fd = path ? open(path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0644)
                    : memfd_create("container.log", MFD_CLOEXEC);
     if (log->fd < 0)
         return rw_fail_errno(err, "open %s", path ? path : "a log in memory");

@@ -173,11 +173,10 @@ int rw_private_podman_start(struct rw_undo *undo, const char *parent_dir, struct
     unsetenv("CONTAINER_HOST"); /* would make it a remote client */
     if (rw_undo_push(undo, RW_UNDO_UNMOUNT, RW_ARGV(layers), NULL, err) < 0 ||
         rw_undo_push(undo, UNDO_HELPERS, RW_ARGV(storage), NULL, err) < 0 ||
-        rw_spawn(RW_ARGV(podman, "system", "service", "--time=0", endpoint), &options, &service,
-                 err) < 0)
+        rw_undo_spawn(undo, RW_ARGV(podman, "system", "service", "--time=0", endpoint), &options,
+                      &service, NULL, err) < 0)
         return -1;
-    if (rw_undo_push_process(undo, service.pid, NULL, err) < 0 ||
-        wait_for_service(&service, endpoint, log_path, err) < 0) {
+    if (wait_for_service(&service, endpoint, log_path, err) < 0) {
         rw_child_stop(&service, 0);
         return -1;
     }

@@ -66,11 +66,12 @@ static int start(struct rw_client *client, struct rw_error *err)
     if (rw_client_began(client, err) < 0 ||
         rw_cgroup_make(undo, &launch->limits, &client->own_cgroup, err) < 0)
         return -1;
-    if (rw_spawn(rw_strv_view(&argv), &options, &client->child, err) < 0) {
+    if (rw_undo_spawn(undo, rw_strv_view(&argv), &options, &client->child, &client->entry, err) <
+        0) {
         client->child = (struct rw_child){.pidfd = -1};
         return launch->limits.cpuset ? rw_wrap(err, "on CPUs %s", launch->limits.cpuset) : -1;
     }
-    return rw_undo_push_process(undo, client->child.pid, &client->entry, err);
+    return 0;
 }
 
 static int stop(struct rw_client *client, struct rw_client_exit *how, struct rw_error *err)

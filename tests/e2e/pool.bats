@@ -85,6 +85,33 @@ pool_bytes() {
     [[ -e $output/a && ! -e $output/b ]]
 }
 
+@test "a reseed is refused while a run uses the dataset, and a run during a reseed" {
+    prepare
+    local copy=$output pid
+    rewind-refclient suite --out suite -- --fault=hang,test=1 >/dev/null
+    echo "runner.client.datadirs.reference: {source_dir: $copy/db, method: btrfs}" >datadir.yaml
+    rewind-bench run --config suite/config.yaml --config datadir.yaml 3>&- &
+    pid=$!
+    wait_until grep -qs 'playing fault hang' -r suite/results --include=container.log
+    echo more >snapshot/db/more
+    prepare --reseed
+    kill "$pid"
+    wait "$pid" || true
+    expect_said 3 "a run is using $copy"
+    [[ ! -e $copy/db/more ]]
+
+    # Stopped at its first write to the dataset.
+    pool_command --reseed
+    strace -o trace -e trace=pwrite64 -e inject=pwrite64:signal=STOP:when=1 "${command[@]}" 3>&- &
+    pid=$!
+    wait_until grep -qs 'stopped by SIGSTOP' trace
+    run timeout 60 rewind-bench run --config suite/config.yaml --config datadir.yaml
+    kill -CONT "$(pgrep --parent "$pid")"
+    wait "$pid"
+    expect_run 3 "is writing to $copy"
+    expect_equal_copy "$copy"
+}
+
 @test "a copy that was deleted is made again, whatever its marker says" {
     prepare
     find "$output" -mindepth 1 -delete

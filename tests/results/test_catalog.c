@@ -155,6 +155,11 @@ Test(owner, gets_the_results_and_nothing_else)
     const struct rw_owner owner = {true, 1234, 5678};
     scratch_write("out/runs/r/a/test.response", "");
     cr_assert_eq(symlink(scratch_write("elsewhere", ""), scratch_path("out/runs/r/link")), 0);
+    cr_assert_eq(link(scratch_path("elsewhere"), scratch_path("out/runs/r/second-name")), 0);
+    scratch_write("folder/file", "");
+    cr_assert_eq(symlink(scratch_path("folder"), scratch_path("out/runs/planted")), 0);
+    rw_owner_give_tree(&owner, scratch_path("out/runs/planted"));
+    cr_assert(owner_of("folder") == 0 && owner_of("folder/file") == 0);
     rw_owner_give_tree(&owner, scratch_path("out/runs/r"));
     rw_owner_give_roots(&owner, scratch_path("out"));
     cr_assert(owner_of("out") == 1234 && owner_of("out/runs") == 1234);

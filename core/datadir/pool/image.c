@@ -2,6 +2,7 @@
  * a whole pool or somebody else's, and either way is never formatted. */
 #include "core/datadir/pool/image.h"
 
+#include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/base/units.h"
@@ -82,7 +83,7 @@ static int format_and_name(const struct rw_pool *pool, int fd, uint64_t size_byt
 {
     if (ftruncate(fd, file_length(pool, size_bytes)) < 0)
         return rw_fail_errno(err, "size %s", pool->new_image);
-    if (pool->kind->format(pool, err) < 0)
+    if (pool->kind->format(pool, err) < 0 || rw_fault("pool-formatted", err) < 0)
         return -1;
     if (rw_exists(pool->image))
         return rw_fail(err, EEXIST, "%s has appeared meanwhile", pool->image);

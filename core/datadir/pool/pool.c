@@ -8,6 +8,7 @@
 #include "core/datadir/pool/describe.h"
 #include "core/datadir/pool/image.h"
 #include "core/datadir/pool/seed.h"
+#include "core/datadir/source_use.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -83,6 +84,17 @@ static int make_room_for_copy(const struct rw_pool *pool, uint64_t size_bytes, u
     return 0;
 }
 
+static int copy_in(const struct rw_pool *pool, uint64_t size_bytes,
+                   const struct rw_snapshot *snapshot, struct rw_seed *seed, struct rw_error *err)
+{
+    RW_AUTO_SOURCE_USES struct rw_source_uses uses = {0};
+    if (make_room_for_copy(pool, size_bytes, snapshot->size.data_bytes, seed, err) < 0 ||
+        (!seed->dir && pool->kind->dataset_dir(pool, true, &seed->dir, err) < 0) ||
+        rw_source_use_for_seeding(&uses, seed->dir, err) < 0)
+        return -1;
+    return rw_seed_copy(pool, snapshot, seed, err);
+}
+
 static int fill(const struct rw_pool_request *request, struct rw_pool *pool,
                 const struct rw_snapshot *snapshot, struct rw_seed *seed, struct rw_error *err)
 {
@@ -93,11 +105,8 @@ static int fill(const struct rw_pool_request *request, struct rw_pool *pool,
         bring_online(pool, size_bytes, data_bytes, err) < 0 ||
         rw_seed_inspect(pool, snapshot, request->reseed, seed, err) < 0)
         return -1;
-    if (seed->needs_copy) {
-        if (make_room_for_copy(pool, size_bytes, data_bytes, seed, err) < 0)
-            return -1;
-        return rw_seed_copy(pool, snapshot, seed, err);
-    }
+    if (seed->needs_copy)
+        return copy_in(pool, size_bytes, snapshot, seed, err);
     if (!pool->image)
         return 0;
     return rw_pool_image_grow(pool, size_bytes ? size_bytes : rw_pool_auto_size(data_bytes), err);

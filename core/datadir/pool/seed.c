@@ -127,8 +127,6 @@ int rw_seed_copy(const struct rw_pool *pool, const struct rw_snapshot *snapshot,
                  struct rw_seed *seed, struct rw_error *err)
 {
     struct rw_seed_marker *marker = &seed->marker;
-    if (!seed->dir && pool->kind->dataset_dir(pool, true, &seed->dir, err) < 0)
-        return -1;
     if (rw_path_within(snapshot->path, seed->dir) || rw_path_within(seed->dir, snapshot->path))
         return rw_fail(err, EEXIST, "the snapshot and the dataset %s overlap", seed->dir);
     rw_info("%s %s from %s", marker->state == RW_SEED_STARTED ? "resuming the seed of" : "seeding",

@@ -21,5 +21,6 @@ struct rw_seed {
  * snapshot's. It adopts a finished seed of another tool, and warns of a source that has changed. */
 int rw_seed_inspect(const struct rw_pool *pool, const struct rw_snapshot *snapshot, bool reseed,
                     struct rw_seed *seed, struct rw_error *err);
+/* Into `seed->dir`, which must exist by now. */
 int rw_seed_copy(const struct rw_pool *pool, const struct rw_snapshot *snapshot,
                  struct rw_seed *seed, struct rw_error *err);

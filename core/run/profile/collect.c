@@ -12,12 +12,6 @@
 
 #define MAX_DEPTH 8
 
-/* Names what a descriptor holds, whatever has become of its path since. */
-static char *path_of(int fd)
-{
-    return rw_format("/proc/self/fd/%d", fd);
-}
-
 static int copy_file(const char *source, off_t size, const char *target, struct rw_error *err)
 {
     RW_AUTO_FREE char *parent = rw_path_dir(target);
@@ -61,7 +55,7 @@ static int take(const char *dir, const char *name, const char *target, int level
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0)
         return errno == ENOENT ? 0 : rw_fail(err, errno, "opening %s: %s", path, strerror(errno));
-    RW_AUTO_FREE char *pinned = path_of(fd);
+    RW_AUTO_FREE char *pinned = rw_path_of_fd(fd);
     if (S_ISDIR(status.st_mode) && levels > 0) {
         if (take_all(pinned, target, levels - 1, count, err) < 0)
             return -1;
@@ -77,13 +71,24 @@ static int take(const char *dir, const char *name, const char *target, int level
     return 0;
 }
 
+/* A client outside a container can replace the directory itself. Returns its descriptor. */
+static int pin_dir(const char *dir, struct rw_error *err)
+{
+    int fd = open(dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return fd < 0 ? rw_fail_errno(err, "opening the profiles' directory, %s", dir) : fd;
+}
+
 int rw_collect_file(const char *dir, const char *name, const char *target, size_t *count,
                     struct rw_error *err)
 {
-    return take(dir, name, target, 0, count, err);
+    RW_AUTO_CLOSE int fd = pin_dir(dir, err);
+    RW_AUTO_FREE char *pinned = rw_path_of_fd(fd);
+    return fd < 0 ? -1 : take(pinned, name, target, 0, count, err);
 }
 
 int rw_collect_tree(const char *dir, const char *target_dir, size_t *count, struct rw_error *err)
 {
-    return take_all(dir, target_dir, MAX_DEPTH, count, err);
+    RW_AUTO_CLOSE int fd = pin_dir(dir, err);
+    RW_AUTO_FREE char *pinned = rw_path_of_fd(fd);
+    return fd < 0 ? -1 : take_all(pinned, target_dir, MAX_DEPTH, count, err);
 }

@@ -156,7 +156,17 @@ static void rolls_back(const char *method)
     plant_links();
     assert_rolls_back_to(original);
     assert_tree_is(path_in(home, "outside"), outside);
+
+    /* Links in the baseline, where the directory has real folders and files again. */
+    if (!rw_streq(method, "schelk")) {
+        plant_links();
+        const char *planted = describe(path);
+        assert_ok(rw_datadir_commit(datadir, false, &err));
+        shell(path, "rm db keystore; mkdir db; echo new | tee db/change >keystore");
+        assert_rolls_back_to(planted);
+    }
     release();
+    assert_tree_is(path_in(home, "outside"), outside);
 }
 
 static void commits(const char *method, int layers, bool checkpoints)
@@ -284,6 +294,20 @@ ROLLS_BACK(schelk, "schelk")
 Test(overlayfs, commits_layer_on_layer_with_file_handles_for_criu)
 {
     commits("overlayfs", 10, true);
+}
+
+Test(copy, neither_commits_nor_keeps_a_link_in_the_place_of_the_datadir)
+{
+    set_up("copy", (struct rw_datadir_needs){.resets_disk = true});
+    shell(home, "mkdir outside; echo precious >outside/change");
+    setenv("OUTSIDE", path_in(home, "outside"), 1);
+    const char *outside = describe(path_in(home, "outside"));
+    prepare(test_journal());
+    shell(path, "cd ..; rm -r data; ln -s \"$OUTSIDE\" data");
+    assert_fails_with(rw_datadir_commit(datadir, false, &err), "into a link");
+    assert_rolls_back_to(original);
+    assert_tree_is(path_in(home, "outside"), outside);
+    release();
 }
 
 Test(direct, keeps_changes_in_the_source_and_refuses_to_roll_back)

@@ -6,6 +6,8 @@
 #include <criterion/criterion.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static struct rw_error err;
 static struct rw_buf trace;
@@ -78,8 +80,31 @@ Test(undo, kills_the_recorded_process_but_not_a_later_owner_of_its_id)
     assert_ok(rw_undo_unwind(undo, 0, &err));
     cr_assert_eq(rw_child_stop(&child, INT64_C(60000000000)), 128 + SIGTERM);
 
-    assert_ok(rw_spawn(RW_ARGV("sleep", "600"), &(struct rw_spawn_options){0}, &child, &err));
-    assert_ok(rw_undo_push_process(undo, child.pid, NULL, &err));
+    assert_ok(rw_undo_spawn(undo, RW_ARGV("sleep", "600"), &(struct rw_spawn_options){0}, &child,
+                            NULL, &err));
     assert_ok(rw_undo_close(undo, &err));
     cr_assert_eq(rw_child_stop(&child, INT64_C(60000000000)), 128 + SIGKILL);
+}
+
+Test(undo, a_program_that_cannot_be_recorded_never_starts)
+{
+    struct rw_undo *undo = journal_with(NULL);
+    assert_ok(rw_remove_tree(getenv("REWIND_STATE_DIR"), &err));
+    struct rw_child child;
+    assert_fails_with(rw_undo_spawn(undo, RW_ARGV("touch", scratch_path("started")),
+                                    &(struct rw_spawn_options){0}, &child, NULL, &err),
+                      "undo journal");
+    cr_assert(child.pid == 0 && !rw_exists(scratch_path("started")));
+    assert_ok(rw_undo_close(undo, &err));
+}
+
+Test(undo, cleanup_drops_an_entry_that_a_power_cut_emptied_and_follows_no_link)
+{
+    scratch_write(".state/journal-1/00000000000000000001", "");
+    const char *foreign = scratch_write("elsewhere/00000000000000000001", "");
+    cr_assert(chmod(scratch_path(".state/journal-1"), 0700) == 0 &&
+              chmod(scratch_path("elsewhere"), 0700) == 0 &&
+              symlink(scratch_path("elsewhere"), scratch_path(".state/journal-2")) == 0);
+    assert_ok(rw_undo_clean_dead(NULL, &err));
+    cr_assert(!rw_exists(scratch_path(".state/journal-1")) && rw_exists(foreign));
 }
