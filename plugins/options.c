@@ -1,9 +1,8 @@
 /* The values of a plugin's own options, checked against its table. */
 #include "plugins/options.h"
 
-#include "core/base/strv.h"
+#include "core/base/options.h"
 #include "core/base/text.h"
-#include "core/base/units.h"
 
 static size_t count_rows(const struct rw_strategy_option *table)
 {
@@ -22,46 +21,25 @@ static const struct rw_strategy_option *find_row(const struct rw_strategy_option
     return NULL;
 }
 
-static int parse_bool(const char *text, uint64_t *number, struct rw_error *err)
-{
-    *number = rw_list_has(RW_ARGV("true", "True", "TRUE", "t", "T", "1"), text);
-    if (*number || rw_list_has(RW_ARGV("false", "False", "FALSE", "f", "F", "0"), text))
-        return 0;
-    return rw_fail(err, EINVAL, "'%s' is neither true nor false", text);
-}
-
-static int parse_duration(const char *text, uint64_t *number, struct rw_error *err)
-{
-    int64_t ns = 0;
-    if (rw_parse_duration(text, &ns, err) < 0)
-        return -1;
-    if (ns < 0)
-        return rw_fail(err, EINVAL, "'%s' is negative", text);
-    *number = (uint64_t)ns;
-    return 0;
-}
-
+/* A plugin's values are spelled like the config's own. */
 static int parse_value(const struct rw_strategy_option *row, const char *text, uint64_t *number,
                        struct rw_error *err)
 {
-    if (row->choices && !rw_list_has(row->choices, text)) {
-        RW_AUTO_FREE char *choices = rw_list_join(row->choices, ", ");
-        return rw_fail(err, EINVAL, "'%s' is not one of %s", text, choices);
-    }
-    switch (row->type) {
-    case RW_VALUE_BOOL:
-        return parse_bool(text, number, err);
-    case RW_VALUE_NUMBER:
-        if (!rw_parse_u64(rw_span_of(text), 10, number))
-            return rw_fail(err, EINVAL, "'%s' is not a whole number from 0", text);
+    static const enum rw_option_type quantities[] = {[RW_VALUE_NUMBER] = RW_OPT_NUMBER,
+                                                     [RW_VALUE_SIZE] = RW_OPT_SIZE,
+                                                     [RW_VALUE_DURATION] = RW_OPT_DURATION};
+    const struct rw_option choice = {.type = RW_OPT_TEXT, .choices = row->choices};
+    if (rw_option_parse(&choice, text, NULL, err) < 0)
+        return -1;
+    if (row->type == RW_VALUE_TEXT)
         return 0;
-    case RW_VALUE_SIZE:
-        return rw_parse_size(text, number, err);
-    case RW_VALUE_DURATION:
-        return parse_duration(text, number, err);
-    default:
-        return 0;
-    }
+    if (row->type != RW_VALUE_BOOL)
+        return rw_option_parse(&(struct rw_option){.type = quantities[row->type]}, text, number,
+                               err);
+    bool on = false;
+    int result = rw_option_parse(&(struct rw_option){.type = RW_OPT_BOOL}, text, &on, err);
+    *number = on;
+    return result;
 }
 
 static int fail_unknown(const struct rw_strategy_option *table, const char *key,

@@ -29,6 +29,16 @@ Test(options, fall_back_until_they_are_set)
     cr_assert_eq(rw_plugin_options_number(&options, "restart"), 1);
 }
 
+Test(options, are_spelled_like_the_configs_own_values)
+{
+    struct rw_error err;
+    RW_AUTO_PLUGIN_OPTIONS struct rw_plugin_options options = {.table = table};
+    assert_ok(rw_plugin_options_set(&options, "restart", "Yes", &err));
+    assert_ok(rw_plugin_options_set(&options, "rounds", "1_000", &err));
+    cr_assert_eq(rw_plugin_options_number(&options, "restart"), 1);
+    cr_assert_eq(rw_plugin_options_number(&options, "rounds"), 1000);
+}
+
 Test(options, refuse_a_bad_value_and_keep_the_old_one)
 {
     struct rw_error err;

@@ -129,6 +129,6 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
 const struct rw_command rw_cmd_completion = {
     .name = "completion",
     .operands = "SHELL",
-    .summary = "Print the completion script for bash or zsh",
+    .summary = "Print the completion script for bash or zsh.",
     .run = run,
 };

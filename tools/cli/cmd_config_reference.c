@@ -15,6 +15,6 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
 
 const struct rw_command rw_cmd_config_reference = {
     .name = "config reference",
-    .summary = "Print every config key with its type, default and meaning",
+    .summary = "Print every config key with its type, default and meaning.",
     .run = run,
 };

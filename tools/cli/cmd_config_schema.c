@@ -15,6 +15,6 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
 
 const struct rw_command rw_cmd_config_schema = {
     .name = "config schema",
-    .summary = "Print a JSON Schema of the config, for editors",
+    .summary = "Print a JSON Schema of the config, for editors.",
     .run = run,
 };

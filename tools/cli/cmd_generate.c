@@ -51,7 +51,7 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
 
 const struct rw_command rw_cmd_generate = {
     .name = "generate",
-    .summary = "Build a suite of real blocks with geth, and a config that runs it",
+    .summary = "Build a suite of real blocks with geth, and a config that runs it.",
     .flags =
         (const struct rw_flag[]){
             {.name = "out",

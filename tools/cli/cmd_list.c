@@ -51,7 +51,7 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
 
 const struct rw_command rw_cmd_list = {
     .name = "list",
-    .summary = "Print the suite's test names in run order",
+    .summary = "Print the suite's test names in run order.",
     .flags =
         (const struct rw_flag[]){
             {.name = "json", .help = "Print the suite hash and the names as JSON"}, {0}},

@@ -118,6 +118,6 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
 
 const struct rw_command rw_cmd_man = {
     .name = "man",
-    .summary = "Print the manual page, in roff",
+    .summary = "Print the manual page, in roff.",
     .run = run,
 };

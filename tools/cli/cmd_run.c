@@ -1,6 +1,5 @@
-#include "core/base/log.h"
 #include "core/run/run.h"
-#include "tools/cli/command.h"
+#include "tools/cli/load_plan.h"
 
 static int read_flags(const struct rw_args *args, struct rw_run_flags *flags, struct rw_error *err)
 {
@@ -21,16 +20,9 @@ static int read_flags(const struct rw_args *args, struct rw_run_flags *flags, st
 
 static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
 {
-    struct rw_plan_options options = {.labels = rw_args_all(args, "metadata.label"),
-                                      .limit_ids = rw_args_all(args, "limit-instance-id"),
-                                      .limit_clients = rw_args_all(args, "limit-instance-client")};
     struct rw_run_flags flags = {0};
     RW_AUTO_PLAN struct rw_plan *plan = NULL;
-    if (read_flags(args, &flags, err) < 0 ||
-        rw_plan_load(rw_args_all(args, "config"), &options, &plan, err) < 0)
-        return RW_EXIT_USAGE;
-    if (plan->log_level && !rw_args_text(args, "log-level") &&
-        rw_log_set_level(plan->log_level, err) < 0)
+    if (read_flags(args, &flags, err) < 0 || rw_cli_load_plan(args, &plan, err) < 0)
         return RW_EXIT_USAGE;
 
     *err = (struct rw_error){0};
@@ -52,15 +44,7 @@ const struct rw_command rw_cmd_run = {
     .summary = "Run a suite on each client, and print each test's MGas/s.",
     .flags =
         (const struct rw_flag[]){
-            {.name = "limit-instance-id",
-             .value = "ID,...",
-             .help = "Run only the instances with these ids."},
-            {.name = "limit-instance-client",
-             .value = "CLIENT,...",
-             .help = "Run only the instances of these clients."},
-            {.name = "metadata.label",
-             .value = "KEY=VALUE,...",
-             .help = "Labels for the run's config.json."},
+            RW_PLAN_FLAGS,
             {.name = "dry-run", .help = "Check everything and print the plan, but start nothing."},
             {.name = "resume",
              .value = "RUN_DIR",

@@ -81,7 +81,7 @@ static const struct rw_flag flags[] = {
 
 const struct rw_command rw_cmd_validate = {
     .name = "validate",
-    .summary = "Load and check a config, without running it",
+    .summary = "Load and check a config, without running it.",
     .flags = flags,
     .needs_config = true,
     .run = run,
