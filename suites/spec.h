@@ -38,6 +38,7 @@ struct rw_fetcher {
     const char *github_api_url; /* default: https://api.github.com, the token's only recipient */
     int64_t stall_timeout_ns;   /* default: a minute */
     int64_t backoff_ns;         /* before the first retry; default: a second */
+    uint64_t max_bytes;         /* of a download, and of an unpacked archive; default: 512 GiB */
 };
 
 struct rw_suite_spec {

@@ -1,8 +1,20 @@
 #include "core/base/json.h"
 
 #include "core/base/file.h"
+#include "core/base/json_scan.h"
+#include "core/base/units.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+
+int rw_json_check_size(size_t length, struct rw_error *err)
+{
+    if (length > RW_JSON_MAX_BYTES)
+        return rw_fail(err, EFBIG, "a JSON value is longer than %s",
+                       rw_show_size(RW_JSON_MAX_BYTES).text);
+    return 0;
+}
 
 int rw_json_parse(struct rw_span text, cJSON **json, struct rw_error *err)
 {
@@ -10,6 +22,11 @@ int rw_json_parse(struct rw_span text, cJSON **json, struct rw_error *err)
     *json = NULL;
     if (!text.length)
         return rw_fail(err, EPROTO, "not JSON: it is empty");
+    if (rw_json_check_size(text.length, err) < 0)
+        return -1;
+    struct rw_error why;
+    if (rw_scan_check(text, &why) < 0 && why.code == E2BIG)
+        return rw_fail(err, why.code, "%s", why.message);
     const char *end = text.data;
     *json = cJSON_ParseWithLengthOpts(text.data, text.length, &end, false);
     size_t used = (size_t)(end - text.data);
@@ -20,14 +37,22 @@ int rw_json_parse(struct rw_span text, cJSON **json, struct rw_error *err)
     return rw_fail(err, EPROTO, "not JSON at byte %zu, near '%s'", used + 1, near);
 }
 
-int rw_json_load(const char *path, cJSON **json, struct rw_error *err)
+int rw_json_read(int fd, cJSON **json, struct rw_error *err)
 {
     RW_AUTO_BUF struct rw_buf text = {0};
-    if (rw_file_read(path, &text, err) < 0)
+    struct stat info;
+    if ((fstat(fd, &info) == 0 && rw_json_check_size((size_t)info.st_size, err) < 0) ||
+        rw_read_all(fd, &text, err) < 0)
         return -1;
-    if (rw_json_parse((struct rw_span){text.data, text.length}, json, err) < 0)
-        return rw_wrap(err, "%s", path);
-    return 0;
+    return rw_json_parse((struct rw_span){text.data, text.length}, json, err);
+}
+
+int rw_json_load(const char *path, cJSON **json, struct rw_error *err)
+{
+    RW_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return rw_fail_errno(err, "open %s", path);
+    return rw_json_read(fd, json, err) < 0 ? rw_wrap(err, "%s", path) : 0;
 }
 
 cJSON *rw_json_get(const cJSON *object, const char *key)

@@ -6,6 +6,12 @@
 
 #include <cjson/cJSON.h>
 
+#define RW_JSON_MAX_EXACT 0x1p53
+/* The most text that becomes one tree. */
+#define RW_JSON_MAX_BYTES ((size_t)256 << 20)
+/* Fails with EFBIG above that. */
+int rw_json_check_size(size_t length, struct rw_error *err);
+
 static inline void rw_json_drop(cJSON **json)
 {
     cJSON_Delete(*json);
@@ -14,6 +20,7 @@ static inline void rw_json_drop(cJSON **json)
 
 /* A byte order mark is skipped; trailing text is an error. */
 int rw_json_parse(struct rw_span text, cJSON **json, struct rw_error *err);
+int rw_json_read(int fd, cJSON **json, struct rw_error *err);
 int rw_json_load(const char *path, cJSON **json, struct rw_error *err);
 
 cJSON *rw_json_get(const cJSON *object, const char *key);

@@ -5,8 +5,6 @@
 
 #include <strings.h>
 
-#define ZERO_HASH "0x0000000000000000000000000000000000000000000000000000000000000000"
-
 int rw_chain_block(struct rw_rpc *rpc, const char *tag, int64_t timeout_ns, struct rw_block *block,
                    struct rw_error *err)
 {
@@ -42,7 +40,7 @@ int rw_chain_has(struct rw_rpc *rpc, const char *hash, int64_t timeout_ns, bool 
 int rw_chain_choose(struct rw_rpc *engine, const char *head, const char *finalized,
                     int64_t timeout_ns, struct rw_error *err)
 {
-    finalized = finalized ? finalized : ZERO_HASH;
+    finalized = finalized ? finalized : RW_ZERO_HASH;
     RW_AUTO_FREE char *params = rw_format(
         "[{\"headBlockHash\":\"%s\",\"safeBlockHash\":\"%s\",\"finalizedBlockHash\":\"%s\"},null]",
         head, finalized, finalized);

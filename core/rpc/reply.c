@@ -18,7 +18,9 @@ static bool same_id(struct rw_span asked, struct rw_span answered)
         return is_present(asked) == is_present(answered);
     if (asked.length == answered.length && memcmp(asked.data, answered.data, asked.length) == 0)
         return true;
-    /* A client may spell the same value another way. */
+    /* A client may spell the same string or number another way. */
+    if (!strchr("\"0", rw_scan_type(asked)) || rw_scan_type(answered) != rw_scan_type(asked))
+        return false;
     RW_AUTO_JSON cJSON *a = cJSON_ParseWithLength(asked.data, asked.length);
     RW_AUTO_JSON cJSON *b = cJSON_ParseWithLength(answered.data, answered.length);
     return cJSON_Compare(a, b, true);
@@ -96,9 +98,16 @@ int rw_reply_judge(const struct rw_reply *reply, const struct rw_request *reques
         return -1;
     if (request->kind == RW_REQUEST_FORKCHOICE)
         status = rw_scan_member(status, "payloadStatus");
-    if (request->kind == RW_REQUEST_OTHER || has_status(status, "VALID"))
+    if (request->kind == RW_REQUEST_OTHER)
         return 0;
-    return refuse_status(status, "", err);
+    if (!has_status(status, "VALID"))
+        return refuse_status(status, "", err);
+    /* Otherwise the time is not that of this block. */
+    char valid[RW_HASH_SIZE];
+    rw_hash_from_json(rw_scan_member(status, "latestValidHash"), valid);
+    if (request->kind == RW_REQUEST_PAYLOAD && *valid && !rw_streq(valid, request->block_hash))
+        return refuse("the client answered VALID for another block", status, EBADMSG, err);
+    return 0;
 }
 
 int rw_reply_judge_rejection(const struct rw_reply *reply, const struct rw_request *request,
@@ -116,11 +125,17 @@ int rw_reply_judge_rejection(const struct rw_reply *reply, const struct rw_reque
     struct rw_span status;
     if (rw_reply_result(reply, request->id, &status, err) < 0)
         return -1;
+    /* Only the first version of the call has a status of its own for a wrong hash. */
+    if (rw_streq(request->method, "engine_newPayloadV1") &&
+        has_status(status, "INVALID_BLOCK_HASH"))
+        return 0;
     if (!has_status(status, "INVALID"))
         return refuse_status(status, " where the fixture expects INVALID", err);
     char last_valid[RW_HASH_SIZE];
     rw_hash_from_json(rw_scan_member(status, "latestValidHash"), last_valid);
-    if (*last_valid && !rw_streq(last_valid, request->parent_hash))
+    /* The zero hash stands for a parent with proof of work, as a genesis with a difficulty is. */
+    if (*last_valid && !rw_streq(last_valid, request->parent_hash) &&
+        !rw_streq(last_valid, RW_ZERO_HASH))
         return rw_fail(err, EBADMSG,
                        "INVALID as expected, but latestValidHash is %s, not the parent",
                        last_valid);

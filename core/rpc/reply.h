@@ -10,7 +10,7 @@
 int rw_reply_result(const struct rw_reply *reply, struct rw_span id, struct rw_span *result,
                     struct rw_error *err);
 
-/* SYNCING fails with EAGAIN, and any other status but VALID with EBADMSG. */
+/* SYNCING fails with EAGAIN, and anything else but VALID for this very block with EBADMSG. */
 int rw_reply_judge(const struct rw_reply *reply, const struct rw_request *request,
                    struct rw_error *err);
 

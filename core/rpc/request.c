@@ -14,20 +14,29 @@ void rw_hash_from_json(struct rw_span value, char hash[RW_HASH_SIZE])
     hash[length] = '\0';
 }
 
+static uint64_t quantity_of(struct rw_span value)
+{
+    uint64_t number = 0;
+    rw_parse_u64(rw_scan_inside(value), 16, &number);
+    return number;
+}
+
+/* Of keys that repeat, the last holds, as it does for the client. */
 static void read_first_param(struct rw_span object, struct rw_request *request)
 {
+    const char *hash_key = request->kind == RW_REQUEST_PAYLOAD ? "blockHash" : "headBlockHash";
     struct rw_span key;
     struct rw_span value;
     for (struct rw_scan scan = rw_scan_open(object); rw_scan_next(&scan, &key, &value);) {
         key = rw_scan_inside(key);
-        if (rw_span_is(key, "blockHash") || rw_span_is(key, "headBlockHash"))
+        if (rw_span_is(key, hash_key))
             rw_hash_from_json(value, request->block_hash);
         else if (rw_span_is(key, "parentHash"))
             rw_hash_from_json(value, request->parent_hash);
         else if (rw_span_is(key, "blockNumber"))
-            rw_parse_u64(rw_scan_inside(value), 16, &request->block_number);
+            request->block_number = quantity_of(value);
         else if (rw_span_is(key, "gasUsed"))
-            rw_parse_u64(rw_scan_inside(value), 16, &request->gas_used);
+            request->gas_used = quantity_of(value);
     }
 }
 

@@ -25,13 +25,16 @@ struct rw_eest {
     struct rw_build *build;
     struct rw_fixture *fixtures;
     size_t fixture_count;
-    struct rw_shared_setup *setups;
+    struct rw_shared_setup *setups; /* sorted by hash, then by path */
     size_t setup_count;
 };
 
 /* Gets the two trees. Sets the suite's genesis_dir and the build's root, which is the directory to
  * search, and describes the source. The caller frees `*fixtures_tree`. */
 int rw_eest_locate(struct rw_build *build, char **fixtures_tree, struct rw_error *err);
+
+/* The first that leads to that block, or NULL. */
+const struct rw_shared_setup *rw_eest_find_setup(const struct rw_eest *eest, const char *hash);
 
 /* Adds the fixtures that the filter selects from one file. What is malformed is left out with a
  * warning; only a failure of ours is an error. */

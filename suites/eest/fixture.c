@@ -132,11 +132,10 @@ static int add_shared_setup(const struct rw_eest *eest, const char *id, const st
     RW_AUTO_FREE char *snapshot = rw_scan_string(m->snapshot_hash);
     if (!rw_has_text(start))
         return 0;
-    for (size_t i = 0; i < eest->setup_count; i++) {
+    const struct rw_shared_setup *setup = rw_eest_find_setup(eest, start);
+    if (setup) {
         struct rw_span json;
-        if (strcasecmp(eest->setups[i].start_hash, start) != 0)
-            continue;
-        if (rw_eest_map(eest->setups[i].path, mapping, &json, err) < 0)
+        if (rw_eest_map(setup->path, mapping, &json, err) < 0)
             return -1;
         return rw_entries_add(entries, rw_scan_member(json, "engineNewPayloads"), err);
     }

@@ -4,13 +4,13 @@
 
 #include "core/base/cancel.h"
 #include "core/base/file.h"
+#include "core/rpc/request.h"
 #include "suites/eest/alloc.h"
 #include "suites/eest/rules.h"
 
 #include <string.h>
 
 #define FLUSH_BYTES ((size_t)1 << 20)
-#define ZERO_HASH "0x0000000000000000000000000000000000000000000000000000000000000000"
 #define ZERO_ADDRESS "0x0000000000000000000000000000000000000000"
 
 static const struct form {
@@ -62,7 +62,7 @@ static void write_seal(struct rw_jw *w, const struct block *block, bool is_chain
         rw_jw_object(w, "ethereum");
     }
     write_hex(w, "nonce", field(block, "nonce", "", "0x0"), is_chainspec ? 16 : 1);
-    write_hex(w, "mixHash", field(block, "mixHash", "currentRandom", ZERO_HASH), 64);
+    write_hex(w, "mixHash", field(block, "mixHash", "currentRandom", RW_ZERO_HASH), 64);
     if (is_chainspec) {
         rw_jw_end_object(w);
         rw_jw_end_object(w);
@@ -78,7 +78,7 @@ static void write_block(struct rw_jw *w, const struct block *block, const struct
     write_seal(w, block, is_chainspec);
     write_hex(w, is_chainspec ? "author" : "coinbase",
               field(block, "coinbase", "currentCoinbase", ZERO_ADDRESS), 40);
-    write_hex(w, "parentHash", field(block, "parentHash", "", ZERO_HASH), 64);
+    write_hex(w, "parentHash", field(block, "parentHash", "", RW_ZERO_HASH), 64);
     write_hex(w, "timestamp", timestamp, 1);
     write_hex(w, "extraData", field(block, "extraData", "extraData", "0x00"), 0);
     write_hex(w, "difficulty", field(block, "difficulty", "currentDifficulty", "0x0"), 1);
@@ -89,7 +89,7 @@ static void write_block(struct rw_jw *w, const struct block *block, const struct
         write_hex(w, "excessBlobGas", field(block, "excessBlobGas", "currentExcessBlobGas", "0x0"),
                   1);
         write_hex(w, "parentBeaconBlockRoot",
-                  field(block, "parentBeaconBlockRoot", "parentBeaconBlockRoot", ZERO_HASH), 64);
+                  field(block, "parentBeaconBlockRoot", "parentBeaconBlockRoot", RW_ZERO_HASH), 64);
     }
     if (rw_rules_have(rules, "Amsterdam", time))
         write_hex(w, "slotNumber", field(block, "slotNumber", "slotNumber", "0x0"), 1);
@@ -113,7 +113,7 @@ static int write_storage(struct rw_jw *w, struct rw_span storage, int fd, struct
         RW_AUTO_FREE char *given = rw_scan_string(key);
         const char *digits = given + (rw_starts_with(given, "0x") ? 2 : 0);
         int padding = 64 - (int)RW_MIN(strlen(digits), 64);
-        RW_AUTO_FREE char *slot = rw_format("%.*s%s", 2 + padding, ZERO_HASH, digits);
+        RW_AUTO_FREE char *slot = rw_format("%.*s%s", 2 + padding, RW_ZERO_HASH, digits);
         write_hex(w, slot, rw_scan_inside(value), 64);
         if (flush(w, fd, FLUSH_BYTES, err) < 0)
             return -1;

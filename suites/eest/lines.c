@@ -3,12 +3,12 @@
 #include "core/base/cancel.h"
 #include "core/base/file.h"
 #include "suites/build.h"
+#include "suites/step.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 
 #define NEWEST_PAYLOAD_VERSION 5
-#define ZERO_HASH "0x0000000000000000000000000000000000000000000000000000000000000000"
 
 enum form { TEXT, TEXT_IF_ANY, LIST, WITHDRAWALS };
 
@@ -61,6 +61,8 @@ static int parse_error_code(struct rw_span value, struct rw_entry *entry, struct
 
 static int parse_entry(struct rw_span text, struct rw_entry *entry, struct rw_error *err)
 {
+    if (text.length > RW_STEP_MAX_LINE_BYTES)
+        return rw_fail(err, EFBIG, "a payload is longer than 1 GiB");
     int versions = 0;
     struct rw_scan members = rw_scan_open(text);
     for (struct rw_span key, value; members.is_object && rw_scan_next(&members, &key, &value);) {
@@ -136,7 +138,9 @@ static void write_payload(struct rw_jw *w, const struct rw_entry *entry)
     rw_jw_object(w, NULL);
     for (size_t i = 0; i < RW_COUNT(payload_fields); i++) {
         enum form form = payload_fields[i].form;
-        if (entry->payload_version < payload_fields[i].since_version)
+        /* A field that the version lacks may be the very reason for an expected error. */
+        if (entry->payload_version < payload_fields[i].since_version &&
+            !(entry->has_error_code && values[i].data))
             continue;
         if (form == TEXT || (form == TEXT_IF_ANY && rw_scan_inside(values[i]).length))
             write_text(w, payload_fields[i].key, values[i]);
@@ -195,9 +199,9 @@ static int add_forkchoice_call(struct step_writer *out, const struct rw_entry *e
     RW_AUTO_JW struct rw_jw w = {.compact = true};
     begin_call(&w, id, "engine_forkchoiceUpdated", entry->forkchoice_version);
     rw_jw_object(&w, NULL);
-    rw_jw_text(&w, "finalizedBlockHash", ZERO_HASH);
+    rw_jw_text(&w, "finalizedBlockHash", RW_ZERO_HASH);
     write_text(&w, "headBlockHash", rw_scan_member(entry->params[0], head_key));
-    rw_jw_text(&w, "safeBlockHash", ZERO_HASH);
+    rw_jw_text(&w, "safeBlockHash", RW_ZERO_HASH);
     rw_jw_end_object(&w);
     rw_jw_raw(&w, NULL, rw_span_of("null"));
     return end_call(&w, out, err);

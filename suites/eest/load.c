@@ -7,6 +7,7 @@
 #include "suites/paths.h"
 
 #include <string.h>
+#include <strings.h>
 
 char *rw_eest_stem(const char *path)
 {
@@ -46,6 +47,28 @@ static int add_shared_setup(struct rw_eest *eest, const char *path, struct rw_er
     return 0;
 }
 
+static int by_hash(const void *hash, const void *setup)
+{
+    return strcasecmp(hash, ((const struct rw_shared_setup *)setup)->start_hash);
+}
+
+static int by_hash_and_path(const void *a, const void *b)
+{
+    const struct rw_shared_setup *left = a, *right = b;
+    int order = by_hash(left->start_hash, right);
+    return order ? order : strcmp(left->path, right->path);
+}
+
+const struct rw_shared_setup *rw_eest_find_setup(const struct rw_eest *eest, const char *hash)
+{
+    const struct rw_shared_setup *setup =
+        eest->setups ? bsearch(hash, eest->setups, eest->setup_count, sizeof *setup, by_hash)
+                     : NULL;
+    while (setup && setup > eest->setups && by_hash(hash, setup - 1) == 0)
+        setup--;
+    return setup;
+}
+
 /* Tells fixtures from the files that they refer to, by their folders. */
 static int discover(struct rw_eest *eest, struct rw_strv *fixture_paths,
                     struct rw_strv *alloc_paths, struct rw_error *err)
@@ -66,6 +89,8 @@ static int discover(struct rw_eest *eest, struct rw_strv *fixture_paths,
         else if (add_shared_setup(eest, path, err) < 0)
             return -1;
     }
+    if (eest->setups)
+        qsort(eest->setups, eest->setup_count, sizeof *eest->setups, by_hash_and_path);
     return 0;
 }
 

@@ -100,10 +100,9 @@ static int execute(struct rw_builder *builder, const cJSON *payload, const char 
     rw_copy_text(builder->head.hash, sizeof builder->head.hash, rw_json_text(payload, "blockHash"));
     builder->head.number++;
     /* Nothing is finalized, or a client could refuse to go back. */
-    struct rw_word_hex zero = rw_word_show(rw_word_of(0));
     RW_AUTO_FREE char *choice = rw_format("[{\"headBlockHash\":\"%s\",\"safeBlockHash\":\"%s\","
                                           "\"finalizedBlockHash\":\"%s\"},null]",
-                                          builder->head.hash, zero.text, zero.text);
+                                          builder->head.hash, RW_ZERO_HASH, RW_ZERO_HASH);
     return send_step_line(builder, "engine_forkchoiceUpdatedV3", choice, "payloadStatus.status",
                           step, err);
 }

@@ -7,6 +7,7 @@
 #include "core/base/http.h"
 #include "core/base/log.h"
 #include "core/base/units.h"
+#include "suites/fetch.h"
 #include "suites/remote/cache.h"
 
 #include <fcntl.h>
@@ -97,8 +98,14 @@ static int take_piece(void *context, const struct rw_http_response *response, st
                       struct rw_error *err)
 {
     struct download *d = context;
-    if ((!d->receiving && begin_body(d, response, err) < 0) ||
-        rw_write_all(d->part_fd, piece.data, piece.length, err) < 0)
+    if (!d->receiving && begin_body(d, response, err) < 0)
+        return -1;
+    if (rw_fetch_check_size(d->fetcher, 0, RW_MAX(d->total_bytes, d->part_bytes + piece.length),
+                            err) < 0) {
+        restart_part(d, "", NULL);
+        return -1;
+    }
+    if (rw_write_all(d->part_fd, piece.data, piece.length, err) < 0)
         return -1;
     d->part_bytes += piece.length;
     rw_progress("downloading %s: %s of %s", rw_path_base(d->shown),
@@ -133,17 +140,40 @@ static int publish(struct download *d, struct rw_error *err)
     return write_validator(d->path, validator, err);
 }
 
+static bool header_number(const struct rw_http_response *response, const char *name,
+                          uint64_t *number)
+{
+    return rw_parse_u64(rw_span_of(rw_http_header(response, name)), 10, number);
+}
+
+/* Whether the server says when to come back. GitHub's rate limits do, with status 403 or 429. */
+static bool names_a_wait(const struct rw_http_response *response, uint64_t *seconds)
+{
+    uint64_t remaining = 0, reset = 0, now = (uint64_t)rw_unix_seconds();
+    if (header_number(response, "Retry-After", seconds))
+        return true;
+    if (!header_number(response, "X-RateLimit-Remaining", &remaining) || remaining > 0 ||
+        !header_number(response, "X-RateLimit-Reset", &reset))
+        return false;
+    *seconds = reset >= now ? reset - now + 1 : 0;
+    return true;
+}
+
 static int refusal(struct download *d, const struct rw_http_response *response,
                    struct rw_error *err)
 {
     int status = response->status;
-    const char *retry_after = rw_http_header(response, "Retry-After");
     uint64_t seconds = 0;
-    if (retry_after && rw_parse_u64(rw_span_of(retry_after), 10, &seconds))
-        d->retry_after_ns = (int64_t)RW_MIN(seconds, MAX_RETRY_AFTER_S) * RW_SECOND;
+    bool must_wait = names_a_wait(response, &seconds);
     if (status == 416)
         restart_part(d, "", NULL);
-    bool passing = status == 408 || status == 416 || status == 429 || status >= 500;
+    bool passing = status == 408 || status == 416 || status == 429 || status >= 500 ||
+                   (status == 403 && must_wait);
+    if (passing && seconds > MAX_RETRY_AFTER_S)
+        return rw_fail(err, EBUSY,
+                       "HTTP status %d: the server wants no request for %" PRIu64 " minutes",
+                       status, seconds / 60 + 1);
+    d->retry_after_ns = passing ? (int64_t)seconds * RW_SECOND : 0;
     RW_AUTO_FREE char *body = rw_excerpt(rw_span_of(rw_buf_text(&response->body)), 160);
     bool is_telling = *body && *body != '<';
     return rw_fail(err, passing ? EPROTO : ENOENT, "HTTP status %d%s%s", status,

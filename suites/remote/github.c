@@ -31,29 +31,40 @@ static int download_action(const struct rw_fetcher *fetcher, const char *repo, c
     return rw_download(fetcher, url, true, path, err);
 }
 
-/* The first artifact of that name in one of the API's lists. */
+static const char *made_at(const cJSON *artifact)
+{
+    const char *time = rw_json_text(artifact, "created_at");
+    return time ? time : "";
+}
+
+/* The newest artifact of that name on the first page of one of the API's lists, whose order is not
+ * documented. A run that was run again has the name twice. */
 static int look_up(const struct rw_fetcher *fetcher, const char *repo, const char *list,
                    const char *name, const char *id_path, int64_t *id, struct rw_error *err)
 {
     RW_AUTO_FREE char *escaped = rw_url_escape(name, NULL);
-    RW_AUTO_FREE char *resource = rw_format("%s?name=%s&per_page=1", list, escaped);
+    RW_AUTO_FREE char *resource = rw_format("%s?name=%s&per_page=100", list, escaped);
     RW_AUTO_FREE char *path = NULL;
     RW_AUTO_JSON cJSON *answer = NULL;
     if (download_action(fetcher, repo, resource, &path, err) < 0 ||
         rw_json_load(path, &answer, err) < 0)
         return -1;
-    const cJSON *artifact;
+    const cJSON *artifact, *newest = NULL;
     cJSON_ArrayForEach (artifact, rw_json_get(answer, "artifacts")) {
-        const cJSON *number = rw_json_at(artifact, id_path);
+        double number = cJSON_GetNumberValue(rw_json_at(artifact, id_path));
         const char *its_name = rw_json_text(artifact, "name");
-        if (!cJSON_IsNumber(number) || (its_name && !rw_streq(its_name, name)))
+        if (!(number > 0 && number <= RW_JSON_MAX_EXACT) ||
+            (its_name && !rw_streq(its_name, name)) ||
+            (newest && strcmp(made_at(artifact), made_at(newest)) <= 0))
             continue;
-        if (rw_json_true(artifact, "expired"))
-            return rw_fail(err, ENOENT, "the artifact '%s' of %s has expired", name, repo);
-        *id = (int64_t)number->valuedouble;
-        return 0;
+        newest = artifact;
+        *id = (int64_t)number;
     }
-    return rw_fail(err, ENOENT, "%s has no artifact '%s' in actions/%s", repo, name, list);
+    if (!newest)
+        return rw_fail(err, ENOENT, "%s has no artifact '%s' in actions/%s", repo, name, list);
+    if (rw_json_true(newest, "expired"))
+        return rw_fail(err, ENOENT, "the artifact '%s' of %s has expired", name, repo);
+    return 0;
 }
 
 int rw_github_newest_run(const struct rw_fetcher *fetcher, const char *repo, const char *name,

@@ -14,17 +14,27 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #define BLOCK_BYTES ((size_t)256 * 1024)
 #define PROGRESS_FROM_BYTES (128 * RW_MIB)
+#define MAX_ENTRIES 1000000
+
+/* An archive and the tarballs inside it share the limits. */
+struct target {
+    const struct rw_fetcher *fetcher;
+    const char *dir;
+    uint64_t written_bytes;
+    size_t entry_count;
+};
 
 struct unpacking {
     struct archive *archive;
-    const char *dir;
+    struct target *target;
     char *block;
-    uint64_t written_bytes;
     size_t link_count;
 };
 
@@ -42,10 +52,14 @@ static int damaged(const struct unpacking *u, struct rw_error *err)
                    message ? message : "it is cut short");
 }
 
-static int write_file(struct unpacking *u, const char *path, struct rw_error *err)
+/* The size that the entry states gives a quick refusal, and is not relied on. */
+static int write_file(struct unpacking *u, const char *path, uint64_t stated_bytes,
+                      struct rw_error *err)
 {
+    struct target *to = u->target;
     RW_AUTO_FREE char *parent = rw_path_dir(path);
-    if (rw_make_dirs(parent, err) < 0)
+    if (rw_fetch_check_size(to->fetcher, to->written_bytes, stated_bytes, err) < 0 ||
+        rw_make_dirs(parent, err) < 0)
         return -1;
     RW_AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0644);
     if (fd < 0)
@@ -54,11 +68,13 @@ static int write_file(struct unpacking *u, const char *path, struct rw_error *er
         la_ssize_t count = archive_read_data(u->archive, u->block, BLOCK_BYTES);
         if (count <= 0)
             return count < 0 ? damaged(u, err) : 0;
-        if (rw_cancel_check(err) < 0 || rw_write_all(fd, u->block, (size_t)count, err) < 0)
+        if (rw_cancel_check(err) < 0 ||
+            rw_fetch_check_size(to->fetcher, to->written_bytes, (uint64_t)count, err) < 0 ||
+            rw_write_all(fd, u->block, (size_t)count, err) < 0)
             return -1;
-        u->written_bytes += (uint64_t)count;
-        if (u->written_bytes > PROGRESS_FROM_BYTES)
-            rw_progress("unpacking: %s", rw_show_size(u->written_bytes).text);
+        to->written_bytes += (uint64_t)count;
+        if (to->written_bytes > PROGRESS_FROM_BYTES)
+            rw_progress("unpacking: %s", rw_show_size(to->written_bytes).text);
     }
 }
 
@@ -67,31 +83,36 @@ static int take_entry(struct unpacking *u, struct archive_entry *entry, struct r
     const char *name = archive_entry_pathname(entry);
     if (!name)
         return rw_fail(err, EINVAL, "the name of an entry is not UTF-8");
+    if (strlen(name) >= PATH_MAX)
+        return rw_fail(err, ENAMETOOLONG, "the name of an entry is longer than a path may be");
+    if (++u->target->entry_count > MAX_ENTRIES)
+        return rw_fail(err, EFBIG, "it holds more than %d entries", MAX_ENTRIES);
     RW_AUTO_FREE char *clean = rw_path_clean(name);
     if (rw_path_escapes(clean)) {
         RW_AUTO_FREE char *shown = rw_excerpt(rw_span_of(name), 200);
         return rw_fail(err, EINVAL, "the entry '%s' leaves the archive's folder", shown);
     }
-    RW_AUTO_FREE char *path = rw_path_join(u->dir, clean);
+    RW_AUTO_FREE char *path = rw_path_join(u->target->dir, clean);
     if (archive_entry_filetype(entry) == AE_IFDIR)
         return rw_make_dirs(path, err);
     if (archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry))
-        return write_file(u, path, err);
+        return write_file(u, path, (uint64_t)archive_entry_size(entry), err);
     u->link_count++;
     return 0;
 }
 
-static int unpack(const char *const paths[], const char *dir, bool *is_zip, struct rw_error *err)
+static int unpack(const char *const paths[], struct target *target, bool *is_zip,
+                  struct rw_error *err)
 {
     RW_UTF8_SCOPE;
     __attribute__((cleanup(drop_unpacking))) struct unpacking u = {
-        .archive = archive_read_new(), .dir = dir, .block = rw_alloc(BLOCK_BYTES, 1)};
+        .archive = archive_read_new(), .target = target, .block = rw_alloc(BLOCK_BYTES, 1)};
     archive_read_support_filter_gzip(u.archive);
     archive_read_support_format_tar(u.archive);
     archive_read_support_format_zip(u.archive);
     if (rw_archive_open_joined(u.archive, paths) != ARCHIVE_OK)
         return damaged(&u, err);
-    if (rw_make_dirs(dir, err) < 0)
+    if (rw_make_dirs(target->dir, err) < 0)
         return -1;
     struct archive_entry *entry = NULL;
     for (int status; (status = archive_read_next_header(u.archive, &entry)) != ARCHIVE_EOF;) {
@@ -107,8 +128,9 @@ static int unpack(const char *const paths[], const char *dir, bool *is_zip, stru
     return 0;
 }
 
-static int unpack_nested(const char *dir, struct rw_error *err)
+static int unpack_nested(struct target *target, struct rw_error *err)
 {
+    const char *dir = target->dir;
     RW_AUTO_STRV struct rw_strv names = {0};
     if (rw_glob(dir, "*.tar.gz", &names, err) < 0)
         return -1;
@@ -119,7 +141,7 @@ static int unpack_nested(const char *dir, struct rw_error *err)
         bool is_zip = false;
         if (rename(path, aside) < 0)
             return rw_fail_errno(err, "rename %s", path);
-        if (unpack(RW_ARGV(aside), dir, &is_zip, err) < 0)
+        if (unpack(RW_ARGV(aside), target, &is_zip, err) < 0)
             return rw_wrap(err, "%s", names.items[i]);
         unlink(aside);
     }
@@ -144,8 +166,9 @@ static int run_job(const void *context, const char *dir, struct rw_error *err)
     }
     bool is_zip = false;
     struct rw_error failure = {0};
-    bool ok = unpack(rw_strv_view(&paths), dir, &is_zip, &failure) == 0 &&
-              (!is_zip || unpack_nested(dir, &failure) == 0);
+    struct target target = {.fetcher = job->fetcher, .dir = dir};
+    bool ok = unpack(rw_strv_view(&paths), &target, &is_zip, &failure) == 0 &&
+              (!is_zip || unpack_nested(&target, &failure) == 0);
     if (ok ? !job->keeps_downloads : failure.code == EBADMSG)
         for (size_t i = 0; i < paths.count; i++)
             if (rw_is_url(job->parts[i]))

@@ -96,3 +96,16 @@ Test(archive, gives_opcode_counts_from_itself_or_another)
     spec.opcodes = "other.json";
     assert_fails_with(open_archive(spec), "other.json: the archive has no such file");
 }
+
+Test(archive, shares_its_limit_with_the_tarballs_inside)
+{
+    struct rw_span text = rw_span_of(text_of("%01000d", 0));
+    struct rw_span inner = pack(false, ENTRIES({"t/b.txt", text}));
+    struct rw_suite_spec spec = {
+        .file = save("a.zip", pack(true, ENTRIES({"t/a.txt", text}, {"b.tar.gz", inner}))),
+        .fetcher = test_fetcher()};
+    spec.fetcher.max_bytes = 2 * text.length + inner.length;
+    assert_ok(open_archive(spec));
+    spec.fetcher.max_bytes--;
+    assert_fails_with(open_archive(spec), "b.tar.gz: it holds more than");
+}

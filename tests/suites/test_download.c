@@ -140,3 +140,23 @@ Test(download, sends_the_token_to_the_api_alone)
     cr_assert_eq(web_saw(storage, "hush"), 0);
     web_stop(storage);
 }
+
+Test(download, sits_out_a_short_rate_limit_and_names_a_long_one)
+{
+    struct web_page page = {"/busy", .status = 403, .headers = "retry-after: 0\r\n"};
+    assert_fails_with(fetch(web_serve(web, page)), "gave up after 5 attempts");
+    page.headers = text_of("x-ratelimit-remaining: 0\r\nx-ratelimit-reset: %jd\r\n",
+                           (intmax_t)rw_unix_seconds() + 3600);
+    assert_fails_with(fetch(web_serve(web, page)), "wants no request for");
+    page.headers = "x-ratelimit-remaining: 9\r\nx-ratelimit-reset: 1\r\n";
+    assert_fails_with(fetch(web_serve(web, page)), "HTTP status 403");
+    cr_assert_eq(web_saw(web, "GET "), 7);
+}
+
+Test(download, above_the_limit_is_refused_at_its_header)
+{
+    fetcher.max_bytes = strlen(OLD) - 1;
+    assert_fails_with(fetch(serve(OLD, "\"1\"", "s")), "more than 25 B");
+    fetcher.max_bytes++;
+    assert_ok(fetch(serve(OLD, "\"1\"", NULL)));
+}

@@ -100,6 +100,16 @@ Test(eest, writes_only_the_fields_of_a_version)
              "null]}"));
 }
 
+Test(eest, keeps_the_field_for_which_an_error_is_expected)
+{
+    write_object("a.json", fixture("t", "engine_x",
+                                   "{'newPayloadVersion':'2','forkchoiceUpdatedVersion':'2',"
+                                   "'errorCode':'-32602','params':[{'blobGasUsed':'0x0'}]}",
+                                   ""));
+    assert_ok(open_tree());
+    assert_has(step_text(RW_STAGE_TEST), json("'blobGasUsed':'0x0'"));
+}
+
 Test(eest, anchors_a_stateful_fixture_before_its_shared_setup)
 {
     write_object("pre_run/0xAA.json",
@@ -332,14 +342,18 @@ Test(eest_mode, artifact_is_the_newest_or_that_of_a_run)
     web_serve(
         web,
         (struct web_page){
-            "/api/repos/o/r/actions/artifacts?name=fx&per_page=1",
+            "/api/repos/o/r/actions/artifacts?name=fx&per_page=100",
             rw_span_of(json("{'artifacts':[{'name':'fx','workflow_run':{'id':21000000001}}]}"))});
-    web_serve(web, (struct web_page){
-                       "/api/repos/o/r/actions/runs/21000000001/artifacts?name=fx&per_page=1",
-                       rw_span_of(json("{'artifacts':[{'name':'fx','id':7}]}"))});
-    web_serve(web, (struct web_page){
-                       "/api/repos/o/r/actions/runs/5/artifacts?name=benchmark_genesis&per_page=1",
-                       rw_span_of(json("{'artifacts':[{'name':'benchmark_genesis','id':8}]}"))});
+    web_serve(web,
+              (struct web_page){
+                  "/api/repos/o/r/actions/runs/21000000001/artifacts?name=fx&per_page=100",
+                  rw_span_of(json("{'artifacts':[{'name':'fx','id':9,'created_at':'2026-01-01T09:"
+                                  "00:00Z','expired':true},"
+                                  "{'name':'fx','id':7,'created_at':'2026-01-02T08:00:00Z'}]}"))});
+    web_serve(web,
+              (struct web_page){
+                  "/api/repos/o/r/actions/runs/5/artifacts?name=benchmark_genesis&per_page=100",
+                  rw_span_of(json("{'artifacts':[{'name':'benchmark_genesis','id':8}]}"))});
     web_serve(web, (struct web_page){"/api/repos/o/r/actions/artifacts/7/zip",
                                      pack(true, ENTRIES({"f.tar.gz", fixtures_tarball("a")}))});
     web_serve(web, (struct web_page){"/api/repos/o/r/actions/artifacts/8/zip",

@@ -88,6 +88,8 @@ static void answer(int fd, const struct web_page *page, const char *request)
                       body.length);
         body = (struct rw_span){body.data + from, body.length - from};
     }
+    if (page->headers)
+        rw_buf_add_text(&head, page->headers);
     if (page->etag)
         rw_buf_printf(&head, "etag: %s\r\n", page->etag);
     if (page->last_modified)

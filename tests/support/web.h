@@ -9,7 +9,8 @@ struct web_page {
     const char *etag;
     const char *last_modified;
     const char *redirect;
-    int status; /* default 200 */
+    const char *headers; /* further ones, each ending in CRLF */
+    int status;          /* default 200 */
     bool ignores_ranges;
     /* One letter for each coming request: 'c' cuts the body after `fault_bytes`, 's' stalls there
      * until the client hangs up, and 'u' answers 503. */

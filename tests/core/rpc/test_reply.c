@@ -80,6 +80,28 @@ Test(reply, a_rejection_must_be_the_expected_one)
                       "expects INVALID");
 }
 
+Test(reply, valid_must_be_said_of_the_block_that_was_sent)
+{
+    assert_ok(
+        judge(200, "{\"id\":7,\"result\":{\"status\":\"VALID\",\"latestValidHash\":\"0xaB\"}}"));
+    assert_fails_with(
+        judge(200, "{\"id\":7,\"result\":{\"status\":\"VALID\",\"latestValidHash\":\"0xaa\"}}"),
+        "another block");
+}
+
+Test(reply, a_rejection_may_take_each_form_that_its_version_allows)
+{
+    assert_ok(judge_rejection(
+        "{\"id\":7,\"result\":{\"status\":\"INVALID\",\"latestValidHash\":\"" RW_ZERO_HASH "\"}}",
+        NULL));
+    const char *bad_hash = "{\"id\":7,\"result\":{\"status\":\"INVALID_BLOCK_HASH\"}}";
+    assert_fails_with(judge_rejection(bad_hash, NULL), "expects INVALID");
+    struct rw_request first = payload();
+    rw_copy_text(first.method, sizeof first.method, "engine_newPayloadV1");
+    assert_ok(rw_reply_judge_rejection(&(struct rw_reply){200, rw_span_of(bad_hash), 1}, &first,
+                                       NULL, &err));
+}
+
 /* The expected token is from Python's hmac and base64 modules. */
 Test(jwt, equals_an_independent_implementation)
 {
@@ -121,4 +143,57 @@ Test(response, without_a_length_ends_when_the_connection_does)
     cr_assert_eq(rw_response_advance(&response, &received, false, &err), 0);
     cr_assert_eq(rw_response_advance(&response, &received, true, &err), 1);
     cr_assert_eq(response.body_length, 5);
+}
+
+#define OK "HTTP/1.1 200 OK\r\n"
+#define CHUNKED OK "Transfer-Encoding: chunked\r\n\r\n"
+
+static struct rw_response framed;
+
+/* The connection stays open, so that a wait for more shows as 0. */
+static int frame(const char *start, const char *repeated)
+{
+    RW_AUTO_BUF struct rw_buf received = {0};
+    rw_buf_add_text(&received, start);
+    while (repeated && received.length < 70000)
+        rw_buf_add_text(&received, repeated);
+    framed = (struct rw_response){0};
+    return rw_response_advance(&framed, &received, false, &err);
+}
+
+Test(response, keeps_the_connection_only_where_the_next_answer_can_use_it)
+{
+    cr_assert(frame(CHUNKED "1\t;x\r\na\r\n0\r\n\r\n", NULL) == 1 && framed.keep_alive);
+    cr_assert(frame(CHUNKED "0\r\n\r\nmore", NULL) == 1 && !framed.keep_alive);
+    cr_assert(frame(OK "Connection: TE, Close\r\nContent-Length: 0, 0\r\n\r\n", NULL) == 1 &&
+              !framed.keep_alive);
+    cr_assert(frame("HTTP/1.0 200 OK\r\nConnection: TE\r\nContent-Length: 0\r\n\r\n", NULL) == 1 &&
+              !framed.keep_alive);
+}
+
+Test(response, of_a_status_without_a_body_ends_with_its_header)
+{
+    cr_assert_eq(frame("HTTP/1.1 204 None\r\nContent-Length: 5\r\n\r\n", NULL), 1);
+    cr_assert_eq(frame("HTTP/1.1 304 Same\r\n\r\n", NULL), 1);
+}
+
+Test(response, whose_end_is_in_doubt_is_refused)
+{
+    assert_fails_with(frame("HTTP/1.1 2000 OK\r\n\r\n", NULL), "not HTTP");
+    assert_fails_with(frame(OK "Content-Length: 9\r\nContent-Length: 1\r\n\r\na", NULL),
+                      "two different lengths");
+    assert_fails_with(frame(OK "Transfer-Encoding: gzip, chunked\r\n\r\n", NULL), "'gzip'");
+    assert_fails_with(frame(CHUNKED "1\r\nabc0\r\n\r\n", NULL), "longer than it says");
+    assert_fails_with(frame(CHUNKED "0x1\r\na\r\n", NULL), "malformed chunk");
+}
+
+Test(response, past_a_limit_is_refused_without_waiting_for_the_rest)
+{
+    cr_assert_eq(frame(OK "Content-Length: 1073741824\r\n\r\n", NULL), 0);
+    assert_fails_with(frame(OK "Content-Length: 1073741825\r\n\r\n", NULL), "more than 1.0 GiB");
+    assert_fails_with(frame(CHUNKED "1\r\na\r\n40000000\r\n", NULL), "more than 1.0 GiB");
+    assert_fails_with(frame(OK, "A: b\r\n"), "64.0 KiB");
+    assert_fails_with(frame(CHUNKED "1;", "x"), "64.0 KiB");
+    assert_fails_with(frame(CHUNKED "0\r\n", "A: b\r\n"), "64.0 KiB");
+    assert_fails_with(frame("", "HTTP/1.1 100 Continue\r\n\r\n"), "interim");
 }
