@@ -13,6 +13,7 @@
 struct block {
     char hash[67];
     size_t test; /* an index into the journal's tests */
+    off_t found; /* 1 + where its last record's line begins, or 0 */
 };
 
 struct matcher {
@@ -23,7 +24,7 @@ struct matcher {
     FILE *log;
     char *line;
     struct rw_buf record;
-    off_t *found; /* for each test: 1 + where its last record's line begins, or 0 */
+    off_t *found; /* for each test: the greatest of its blocks */
 };
 
 static void matcher_free(struct matcher *m)
@@ -77,19 +78,21 @@ static bool read_line(struct matcher *m, bool *is_record)
     return true;
 }
 
-/* Notes the record for every test that has its block, and says whether there was one. */
+/* Where tests share a block, this is the same one of its entries each time. */
+static struct block *find_block(const struct matcher *m, const struct block *wanted)
+{
+    return bsearch(wanted, m->blocks, m->block_count, sizeof *wanted, by_hash);
+}
+
+/* Says whether some test has the record's block. */
 static bool note_record(struct matcher *m, off_t offset)
 {
     struct rw_span record = {m->record.data, m->record.length};
     struct block wanted = block_of(rw_scan_member(rw_scan_member(record, "block"), "hash"), 0);
-    const struct block *block = bsearch(&wanted, m->blocks, m->block_count, sizeof wanted, by_hash);
-    if (!block)
-        return false;
-    while (block > m->blocks && by_hash(block - 1, &wanted) == 0)
-        block--;
-    for (; block < m->blocks + m->block_count && by_hash(block, &wanted) == 0; block++)
-        m->found[block->test] = offset + 1;
-    return true;
+    struct block *block = find_block(m, &wanted);
+    if (block)
+        block->found = offset + 1;
+    return block != NULL;
 }
 
 static int write_records(struct matcher *m, const char *run_dir, struct rw_error *err)
@@ -136,5 +139,9 @@ int rw_block_logs_write(const char *run_dir, const char *format, struct rw_error
         any = (is_record && note_record(&m, offset)) || any;
     if (ferror(m.log))
         return rw_fail_errno(err, "read %s", log_path);
+    for (const struct block *block = m.blocks; block < m.blocks + m.block_count; block++) {
+        off_t found = find_block(&m, block)->found;
+        m.found[block->test] = RW_MAX(m.found[block->test], found);
+    }
     return any ? write_records(&m, run_dir, err) : 0;
 }

@@ -127,22 +127,23 @@ int rw_journal_load(struct rw_journal *journal, const char *run_dir, struct rw_e
     if (rw_stream_open(journal->path, &journal->stream, err) < 0)
         return -1;
     struct loader loader = {.journal = journal};
-    RW_AUTO_FREE char *text = NULL;
-    size_t capacity = 0;
     off_t offset = 0;
     for (size_t number = 1;; number++) {
-        ssize_t length = getline(&text, &capacity, journal->stream);
-        if (length <= 0 || text[length - 1] != '\n')
+        int got = rw_json_read_line(journal->stream, &journal->line, err);
+        if (got == 0)
             break;
-        struct rw_span line = {text, (size_t)length};
-        if (rw_span_trim(line).length > 0 && add_line(&loader, line, offset, err) < 0)
+        struct rw_span line = {journal->line.data, journal->line.length};
+        if (got < 0 || (rw_span_trim(line).length > 0 && add_line(&loader, line, offset, err) < 0))
             return rw_wrap(err, "%s:%zu", journal->path, number);
-        offset += length;
+        offset += (off_t)line.length;
     }
-    if (ferror(journal->stream))
-        return rw_fail_errno(err, "read %s", journal->path);
+    rw_buf_free(&journal->line);
 
     sort_items(journal->tests, journal->test_count);
+    for (size_t i = 1; i < journal->test_count; i++)
+        if (by_name(&journal->tests[i - 1], &journal->tests[i]) == 0)
+            return rw_fail(err, EINVAL, "%s plans the test '%s' twice", journal->path,
+                           journal->tests[i].name);
     sort_items(journal->pre_runs, journal->pre_run_count);
     if (!journal->not_run_reason)
         journal->not_run_reason = rw_strdup("the run was killed, or is still going");

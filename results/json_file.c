@@ -13,6 +13,29 @@ int rw_stream_open(const char *path, FILE **stream, struct rw_error *err)
     return *stream ? 0 : rw_fail_errno(err, "open %s", path);
 }
 
+/* A damaged file may be one endless value. */
+static int add_byte(struct rw_buf *text, int c, struct rw_error *err)
+{
+    if ((text->length >= RW_JSON_MAX_BYTES || text->length + 1 >= text->capacity) &&
+        (rw_json_check_size(text->length + 1, err) < 0 || rw_buf_try_reserve(text, 1, err) < 0))
+        return -1;
+    text->data[text->length++] = (char)c;
+    text->data[text->length] = '\0';
+    return 0;
+}
+
+int rw_json_read_line(FILE *stream, struct rw_buf *line, struct rw_error *err)
+{
+    rw_buf_truncate(line, 0);
+    for (int c; (c = getc_unlocked(stream)) != EOF;) {
+        if (add_byte(line, c, err) < 0)
+            return -1;
+        if (c == '\n')
+            return 1;
+    }
+    return ferror(stream) ? rw_fail_errno(err, "read") : 0;
+}
+
 int rw_json_out_open(struct rw_json_out *out, const char *path, struct rw_error *err)
 {
     return rw_new_file_open(&out->file, path, err);
@@ -52,10 +75,11 @@ struct splitter {
     size_t key_end;
     char *section;
     struct rw_buf piece; /* with its container's opening bracket */
+    bool after_comma;
     size_t depth;
 };
 
-static int end_piece(struct splitter *s, struct rw_error *err)
+static int end_piece(struct splitter *s, bool at_comma, struct rw_error *err)
 {
     rw_buf_add_char(&s->piece, s->piece.data[0] == '{' ? '}' : ']');
     struct rw_span text = {s->piece.data, s->piece.length};
@@ -68,21 +92,26 @@ static int end_piece(struct splitter *s, struct rw_error *err)
         RW_AUTO_FREE char *name = scan.is_object ? rw_scan_string(key) : NULL;
         if (s->visit(s->context, s->section, name, value, err) < 0)
             return -1;
+    } else if (at_comma || s->after_comma) {
+        return rw_fail(err, EPROTO, "an entry of '%s' is missing beside a comma", s->section);
     }
+    s->after_comma = at_comma;
     rw_buf_truncate(&s->piece, 1);
     return 0;
 }
 
-static void copy_string(FILE *stream, struct rw_buf *out)
+static int copy_string(FILE *stream, struct rw_buf *out, struct rw_error *err)
 {
     rw_buf_add_char(out, '"');
     bool escaped = false;
     for (int c; (c = getc_unlocked(stream)) != EOF;) {
-        rw_buf_add_char(out, (char)c);
+        if (add_byte(out, c, err) < 0)
+            return -1;
         if (c == '"' && !escaped)
-            return;
+            break;
         escaped = c == '\\' && !escaped;
     }
+    return 0;
 }
 
 static void begin_section(struct splitter *s, char bracket)
@@ -102,19 +131,21 @@ static int split(struct splitter *s, FILE *stream, struct rw_error *err)
         bool opens = c == '{' || c == '[';
         bool closes = c == '}' || c == ']';
         struct rw_buf *out = s->depth >= 2 ? &s->piece : &s->outline;
-        if (c == ' ') /* most of the file is indentation */
+        /* Most of the file is indentation. */
+        if (c == ' ' && out->length && out->data[out->length - 1] == ' ')
             continue;
         if (c == '"') {
             s->key_at = s->outline.length;
-            copy_string(stream, out);
+            if (copy_string(stream, out, err) < 0)
+                return -1;
             s->key_end = s->outline.length;
         } else if (s->depth == 2 && (c == ',' || closes)) {
-            if (end_piece(s, err) < 0)
+            if (end_piece(s, !closes, err) < 0)
                 return -1;
             if (closes)
                 rw_buf_add_char(&s->outline, (char)c);
-        } else {
-            rw_buf_add_char(out, (char)c);
+        } else if (add_byte(out, c, err) < 0) {
+            return -1;
         }
         if (opens && ++s->depth == 2)
             begin_section(s, (char)c);

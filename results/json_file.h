@@ -16,6 +16,9 @@ static inline void rw_stream_drop(FILE **stream)
 /* Opens a file for reading; the error's code is ENOENT where there is none. */
 int rw_stream_open(const char *path, FILE **stream, struct rw_error *err);
 
+/* Replaces `line` by the next one, with its newline. Returns 1, or 0 if no whole line is left. */
+int rw_json_read_line(FILE *stream, struct rw_buf *line, struct rw_error *err);
+
 /* Write through `w`, and flush now and then. With no file open, the text just stays in `w`. */
 struct rw_json_out {
     struct rw_jw w;

@@ -7,6 +7,7 @@
 #include "results/step_files.h"
 #include "results/walk.h"
 
+#include <math.h>
 #include <string.h>
 
 /* ---- from the journal ---- */
@@ -241,6 +242,15 @@ int rw_result_file_build(const char *run_dir, struct rw_error *err)
 
 /* ---- reading ---- */
 
+/* Sums of larger numbers would be inexact, or overflow. */
+static bool has_too_large(const cJSON *object)
+{
+    for (const cJSON *value = object ? object->child : NULL; value; value = value->next)
+        if (cJSON_IsNumber(value) && fabs(value->valuedouble) > RW_JSON_MAX_EXACT)
+            return true;
+    return false;
+}
+
 /* Read as 0, a count that some other program put in quotes would hide a failure. */
 static int check_numbers(const char *name, const cJSON *test, struct rw_error *err)
 {
@@ -248,11 +258,15 @@ static int check_numbers(const char *name, const cJSON *test, struct rw_error *e
                                        "success", "fail"};
     const cJSON *steps = rw_json_get(test, "steps");
     for (const cJSON *step = steps ? steps->child : NULL; step; step = step->next) {
+        const cJSON *sums = rw_json_get(step, "aggregated");
         for (size_t i = 0; i < RW_COUNT(keys); i++) {
-            const cJSON *value = rw_json_get(rw_json_get(step, "aggregated"), keys[i]);
-            if (value && !cJSON_IsNumber(value))
-                return rw_fail(err, EINVAL, "'%s' of test '%s' is not a number", keys[i], name);
+            const cJSON *value = rw_json_get(sums, keys[i]);
+            if (value && !(cJSON_GetNumberValue(value) >= 0))
+                return rw_fail(err, EINVAL, "'%s' of test '%s' is not a number from 0", keys[i],
+                               name);
         }
+        if (has_too_large(sums) || has_too_large(rw_json_get(sums, "resource_totals")))
+            return rw_fail(err, ERANGE, "a figure of test '%s' is above 2^53", name);
     }
     return 0;
 }

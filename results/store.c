@@ -72,12 +72,9 @@ static int list_runs(struct rw_store *store, struct rw_strv *run_ids, struct rw_
 
 static cJSON *parse_config(FILE *stream, const char *relative)
 {
-    RW_AUTO_BUF struct rw_buf text = {0};
     RW_AUTO_JSON cJSON *config = NULL;
     struct rw_error why = {EINVAL, "it is not a JSON object"};
-    if (rw_read_all(fileno(stream), &text, &why) == 0 &&
-        rw_json_parse((struct rw_span){text.data, text.length}, &config, &why) == 0 &&
-        cJSON_IsObject(config))
+    if (rw_json_read(fileno(stream), &config, &why) == 0 && cJSON_IsObject(config))
         return RW_TAKE(config);
     pass_over(relative, &why);
     return NULL;

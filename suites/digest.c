@@ -1,4 +1,5 @@
-/* The one pass over every step before a run: the suite hash, and steps that are not lines yet. */
+/* The one pass over every step before a run: the suite hash, the limit on lines, and steps that
+ * are not lines yet. */
 #include "suites/build.h"
 
 #include "core/base/cancel.h"
@@ -6,9 +7,11 @@
 #include "core/base/log.h"
 #include "core/base/sha256.h"
 #include "core/base/units.h"
+#include "suites/step.h"
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,7 +27,30 @@ struct splitter {
     bool in_string;
     bool after_backslash;
     bool closed;
+    char previous; /* white space aside */
+    bool after_space;
 };
+
+/* Where in the step's lines the pass is. */
+struct position {
+    uint64_t line; /* from 0 */
+    uint64_t line_bytes;
+};
+
+static int check_line_lengths(struct position *at, struct rw_span piece, struct rw_error *err)
+{
+    for (const char *start = piece.data, *end = start + piece.length; start < end;) {
+        const char *newline = memchr(start, '\n', (size_t)(end - start));
+        at->line_bytes += (uint64_t)((newline ? newline : end) - start);
+        if (at->line_bytes > RW_STEP_MAX_LINE_BYTES)
+            return rw_fail(err, EFBIG, "line %" PRIu64 " is longer than 1 GiB", at->line + 1);
+        if (!newline)
+            break;
+        *at = (struct position){.line = at->line + 1};
+        start = newline + 1;
+    }
+    return 0;
+}
 
 static void drop_splitter(struct splitter *splitter)
 {
@@ -49,23 +75,51 @@ static char split_byte(struct splitter *s, char c)
     return c;
 }
 
-static int split(struct splitter *s, struct rw_span piece, struct rw_error *err)
+static bool is_in_word(char c)
+{
+    return isalnum((unsigned char)c) || c == '.' || c == '-' || c == '+';
+}
+
+/* Damage that cutting the array up would hide from the check of its lines. */
+static bool is_misplaced(const struct splitter *s, char c)
+{
+    if (!isgraph((unsigned char)c) || (s->after_space && is_in_word(s->previous) && is_in_word(c)))
+        return true;
+    if (s->depth != 1)
+        return false;
+    return c == '}' || (c == ',' && s->previous == '[') ||
+           (s->previous == ',' && (c == ',' || c == ']'));
+}
+
+static int split(struct splitter *s, struct rw_span piece, struct position *at,
+                 struct rw_error *err)
 {
     RW_AUTO_FREE char *lines = rw_alloc(piece.length + 1, 1);
     size_t length = 0;
     for (size_t i = 0; i < piece.length; i++) {
         char c = piece.data[i];
-        if (!s->in_string && isspace((unsigned char)c))
+        if (!s->in_string && (s->depth ? c && strchr(" \t\r\n", c) : isspace((unsigned char)c))) {
+            s->after_space = true;
             continue;
+        }
         if (s->closed)
             return rw_fail(err, EINVAL,
                            "text follows its JSON array of requests; a step is one "
                            "array, or one request a line");
         if (s->in_string && (unsigned char)c < ' ')
             return rw_fail(err, EINVAL, "a string in its JSON array of requests is not closed");
+        if (!s->in_string && is_misplaced(s, c)) {
+            RW_AUTO_FREE char *near =
+                rw_excerpt((struct rw_span){&piece.data[i], piece.length - i}, 40);
+            return rw_fail(err, EINVAL, "its array of requests is not JSON near '%s'", near);
+        }
+        s->previous = c;
+        s->after_space = false;
         lines[length] = split_byte(s, c);
         length += lines[length] != 0;
     }
+    if (check_line_lengths(at, (struct rw_span){lines, length}, err) < 0)
+        return -1;
     return rw_write_all(s->out.fd, lines, length, err);
 }
 
@@ -111,6 +165,7 @@ static int read_step(struct digest *digest, struct rw_step_file *step, struct rw
     if (!S_ISREG(info.st_mode))
         return rw_fail(err, EINVAL, "it is not a regular file");
     __attribute__((cleanup(drop_splitter))) struct splitter splitter = {0};
+    struct position at = {0};
     for (;;) {
         ssize_t count = TEMP_FAILURE_RETRY(read(fd, digest->chunk, CHUNK_BYTES));
         if (count < 0)
@@ -124,7 +179,9 @@ static int read_step(struct digest *digest, struct rw_step_file *step, struct rw
             if (recognise(piece, digest->scratch_dir, &splitter, err) < 0)
                 return -1;
         }
-        if (rw_cancel_check(err) < 0 || (splitter.out.path && split(&splitter, piece, err) < 0))
+        if (rw_cancel_check(err) < 0 ||
+            (splitter.out.path ? split(&splitter, piece, &at, err)
+                               : check_line_lengths(&at, piece, err)) < 0)
             return -1;
         step->size_bytes += (uint64_t)count;
         digest->total_bytes += (uint64_t)count;

@@ -60,6 +60,11 @@ void rw_strv_sort(struct rw_strv *list)
         qsort(list->items, list->count, sizeof *list->items, compare_texts);
 }
 
+bool rw_strv_sorted_has(const struct rw_strv *list, const char *text)
+{
+    return list->count && bsearch(&text, list->items, list->count, sizeof text, compare_texts);
+}
+
 const char *const *rw_strv_view(const struct rw_strv *list)
 {
     static const char *const empty[] = {NULL};

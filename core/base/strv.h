@@ -19,6 +19,7 @@ void rw_strv_add_all(struct rw_strv *list, const char *const texts[]);
 void rw_strv_split(struct rw_strv *list, const char *text, char separator);
 void rw_strv_remove(struct rw_strv *list, size_t index);
 void rw_strv_sort(struct rw_strv *list); /* bytewise */
+bool rw_strv_sorted_has(const struct rw_strv *list, const char *text);
 /* Never NULL, and ends in NULL. */
 const char *const *rw_strv_view(const struct rw_strv *list);
 void rw_strv_free(struct rw_strv *list);

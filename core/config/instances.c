@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define DEFAULT_JWT "5a64f13bfb41a147711492237995b437433bcbec80a7eb2daae11132098d7bae"
+#define MAX_INSTANCES 1000
+#define MAX_INHERITED_VALUES 1000000
 
 /* One CSV record: fields end at commas, except within double quotes, where "" is one quote. */
 static int split_record(const char *at, struct rw_strv *fields)
@@ -155,6 +157,28 @@ static int check_unique(const struct rw_node *list, struct rw_error *err)
     return 0;
 }
 
+static size_t count_values(const struct rw_node *node)
+{
+    size_t count = 1;
+    RW_EACH_CHILD (child, node)
+        count += count_values(child);
+    return count;
+}
+
+/* Each instance gets a copy of the shared level, which multiplies as aliases do. */
+static int check_size(const struct rw_node *list, const struct rw_node *shared,
+                      struct rw_error *err)
+{
+    size_t count = rw_node_count(list);
+    if (count > MAX_INSTANCES)
+        return rw_node_fail(list, err, "more than %d instances", MAX_INSTANCES);
+    if (count * count_values(shared) > MAX_INHERITED_VALUES)
+        return rw_node_fail(list, err,
+                            "more than %d values, with runner.client written out for each instance",
+                            MAX_INHERITED_VALUES);
+    return 0;
+}
+
 static bool passes(const struct rw_strv *limit, const char *value)
 {
     return limit->count == 0 || (value && rw_list_has(rw_strv_view(limit), value));
@@ -197,7 +221,8 @@ int rw_load_instances(struct rw_plan *plan, struct rw_node *root,
     if (split_flag("limit-instance-id", options->limit_ids, &ids, err) < 0 ||
         split_flag("limit-instance-client", options->limit_clients, &clients, err) < 0 ||
         apply_labels(arena, shared, options->labels, err) < 0 ||
-        read_jwt(arena, shared, &jwt, err) < 0 || check_unique(list, err) < 0)
+        read_jwt(arena, shared, &jwt, err) < 0 ||
+        check_size(list, rw_node_get(runner, "client"), err) < 0 || check_unique(list, err) < 0)
         return -1;
 
     struct rw_instance *instances = rw_arena_alloc(arena, rw_node_count(list), sizeof *instances);

@@ -22,7 +22,8 @@ static int parse_expanded(struct rw_arena *arena, const struct rw_text_file *fil
                           struct rw_error *err)
 {
     RW_AUTO_TEXT_FILE struct rw_text_file expanded = {0};
-    rw_text_file_expand(file, variables, warn, &expanded);
+    if (rw_text_file_expand(file, variables, warn, &expanded, err) < 0)
+        return -1;
     return rw_yaml_parse(arena, &expanded, tree, err);
 }
 
@@ -31,7 +32,8 @@ static const char *expand_text(struct rw_arena *arena, const char *text)
     RW_AUTO_TEXT_FILE struct rw_text_file value = {0};
     RW_AUTO_TEXT_FILE struct rw_text_file expanded = {0};
     rw_buf_add_text(&value.text, text);
-    rw_text_file_expand(&value, (struct rw_pairs){0}, false, &expanded);
+    if (rw_text_file_expand(&value, (struct rw_pairs){0}, false, &expanded, NULL) < 0)
+        return text; /* the real pass reports it */
     return rw_arena_keep(arena, rw_buf_take(&expanded.text));
 }
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define MAX_FILE_BYTES (16 * RW_MIB)
+#define MAX_WARNINGS 100
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 void rw_text_file_free(struct rw_text_file *file)
@@ -85,7 +86,8 @@ int rw_text_file_read(const char *path, struct rw_text_file *file, struct rw_err
 struct expansion {
     struct rw_text_file *out;
     struct rw_pairs variables;
-    bool warn;
+    unsigned warnings_left;
+    const char *last_brace; /* NULL for none */
     unsigned line;
     const char *line_start;
     char quote; /* the one that is open on this line */
@@ -126,7 +128,7 @@ static void pass_over(struct expansion *x, const char *at)
     }
 }
 
-static struct reference scan_reference(const char *dollar)
+static struct reference scan_reference(const struct expansion *x, const char *dollar)
 {
     const char *name = dollar + 1;
     if (*name != '{') {
@@ -134,7 +136,8 @@ static struct reference scan_reference(const char *dollar)
             *name && strchr("*#@!?-0123456789", *name) ? 1 : strspn(name, NAME_CHARACTERS);
         return (struct reference){.length = length ? length + 1 : 0, .name = {name, length}};
     }
-    const char *close = strchr(++name, '}');
+    name++;
+    const char *close = x->last_brace && name <= x->last_brace ? strchr(name, '}') : NULL;
     if (!close)
         return (struct reference){.length = 2, .name = {name, 0}};
     struct reference found = {.length = (size_t)(close + 1 - dollar),
@@ -157,8 +160,9 @@ static bool is_inside_secret(const struct expansion *x, const char *dollar)
            strcasestr(before, "password");
 }
 
-static void warn_unset(const struct expansion *x, const char *dollar, size_t length)
+static void warn_unset(struct expansion *x, const char *dollar, size_t length)
 {
+    x->warnings_left--;
     RW_AUTO_FREE char *shown = is_inside_secret(x, dollar)
                                    ? rw_strdup("a $name")
                                    : rw_excerpt((struct rw_span){dollar, length}, 60);
@@ -177,24 +181,28 @@ static void substitute(struct expansion *x, const char *dollar, struct reference
         emit(x, rw_span_of(inner));
     else if (reference.fallback.data)
         emit(x, reference.fallback);
-    else if (!outer && !inner && x->warn && !x->in_comment)
+    else if (!outer && !inner && x->warnings_left && !x->in_comment)
         warn_unset(x, dollar, reference.length);
     for (size_t i = 0; i < reference.length; i++)
         if (dollar[i] == '\n')
             pass_over(x, dollar + i);
 }
 
-void rw_text_file_expand(const struct rw_text_file *file, struct rw_pairs variables, bool warn,
-                         struct rw_text_file *expanded)
+int rw_text_file_expand(const struct rw_text_file *file, struct rw_pairs variables, bool warn,
+                        struct rw_text_file *expanded, struct rw_error *err)
 {
     const char *at = rw_buf_text(&file->text);
-    struct expansion x = {
-        .out = expanded, .variables = variables, .warn = warn, .line = 1, .line_start = at};
+    struct expansion x = {.out = expanded,
+                          .variables = variables,
+                          .warnings_left = warn ? MAX_WARNINGS : 0,
+                          .last_brace = strrchr(at, '}'),
+                          .line = 1,
+                          .line_start = at};
     expanded->name = file->name;
     *RW_APPEND(expanded->lines, expanded->line_count) = 1;
 
-    while (*at) {
-        struct reference reference = *at == '$' ? scan_reference(at) : (struct reference){0};
+    while (*at && expanded->text.length <= MAX_FILE_BYTES) {
+        struct reference reference = *at == '$' ? scan_reference(&x, at) : (struct reference){0};
         if (reference.length > 0) {
             substitute(&x, at, reference);
             at += reference.length;
@@ -204,4 +212,8 @@ void rw_text_file_expand(const struct rw_text_file *file, struct rw_pairs variab
         emit(&x, (struct rw_span){at, 1});
         at += rw_starts_with(at, "$$") ? 2 : 1;
     }
+    if (expanded->text.length > MAX_FILE_BYTES)
+        return rw_fail(err, EFBIG, "%s:%u: more than %s of text, with $ references written out",
+                       file->name, x.line, rw_show_size(MAX_FILE_BYTES).text);
+    return 0;
 }

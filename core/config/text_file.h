@@ -18,9 +18,10 @@ void rw_text_file_free(struct rw_text_file *file);
 int rw_text_file_read(const char *path, struct rw_text_file *file, struct rw_error *err);
 
 /* A reference takes the first that is not empty of the environment, `variables` and its own
- * `:-` text. With `warn`, one that is set nowhere is reported. */
-void rw_text_file_expand(const struct rw_text_file *file, struct rw_pairs variables, bool warn,
-                         struct rw_text_file *expanded);
+ * `:-` text. With `warn`, one that is set nowhere is reported. The result has the same limit
+ * as a file. */
+int rw_text_file_expand(const struct rw_text_file *file, struct rw_pairs variables, bool warn,
+                        struct rw_text_file *expanded, struct rw_error *err);
 
 /* The file's line, from 1, for a line of `text`, from 0. */
 unsigned rw_text_file_line(const struct rw_text_file *file, size_t index);

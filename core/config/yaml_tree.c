@@ -66,8 +66,11 @@ static const char *here(const struct reader *r)
                            rw_text_file_line(r->file, r->event.start_mark.line));
 }
 
-static int count_node(struct reader *r, size_t depth, struct rw_error *err)
+/* A text counts with all its commas, since it may be split into a list there. */
+static int count_node(struct reader *r, const char *text, size_t depth, struct rw_error *err)
 {
+    for (; text && *text; text++)
+        r->nodes += *text == ',';
     if (depth > RW_YAML_MAX_DEPTH)
         return rw_fail(err, E2BIG, "%s: nested deeper than %d levels", here(r), RW_YAML_MAX_DEPTH);
     if (++r->nodes > RW_YAML_MAX_NODES)
@@ -83,7 +86,7 @@ static int count_alias(struct reader *r, const struct rw_node *node, size_t dept
     if (r->alias_bytes > MAX_ALIAS_BYTES)
         return rw_fail(err, E2BIG, "%s: more than %s of text, with aliases written out", here(r),
                        rw_show_size(MAX_ALIAS_BYTES).text);
-    if (count_node(r, depth, err) < 0)
+    if (count_node(r, node->text, depth, err) < 0)
         return -1;
     RW_EACH_CHILD (child, node)
         if (count_alias(r, child, depth + 1, err) < 0)
@@ -192,7 +195,8 @@ static int read_node(struct reader *r, size_t depth, struct rw_node **node, stru
     yaml_event_type_t type = r->event.type;
     if (type == YAML_ALIAS_EVENT)
         return read_alias(r, depth, node, err);
-    if (count_node(r, depth, err) < 0)
+    const char *text = type == YAML_SCALAR_EVENT ? (const char *)r->event.data.scalar.value : NULL;
+    if (count_node(r, text, depth, err) < 0)
         return -1;
 
     const yaml_char_t *name = r->event.data.mapping_start.anchor;

@@ -39,6 +39,7 @@ static int read_marker(struct rw_output *output, const char *path, struct rw_err
     if (!rw_starts_with(rw_buf_text(&text), MARKER_HEADING "\n"))
         return rw_fail(err, EINVAL, "%s is not in a format that this version knows", path);
     rw_strv_split(&output->old_files, text.data + strlen(MARKER_HEADING), '\n');
+    rw_strv_sort(&output->old_files);
     return 0;
 }
 
@@ -50,8 +51,7 @@ static int refuse_foreign_files(const struct rw_output *output, struct rw_error 
     for (size_t i = 0; i < pending.count; i++) {
         RW_AUTO_FREE char *path = rw_path_join(output->dir, pending.items[i]);
         struct stat status;
-        if (lstat(path, &status) < 0 ||
-            rw_list_has(rw_strv_view(&output->old_files), pending.items[i]))
+        if (lstat(path, &status) < 0 || rw_strv_sorted_has(&output->old_files, pending.items[i]))
             continue;
         if (!S_ISDIR(status.st_mode))
             return rw_fail(err, EINVAL, "%s was not generated, and would be lost: move it away",

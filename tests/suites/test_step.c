@@ -50,6 +50,7 @@ Test(step, that_is_no_list_of_requests_is_named_with_the_cause)
     assert_fails_with(open_one("a.txt", "[{}, {"),
                       "a.txt: its JSON array of requests is not closed");
     assert_fails_with(open_one("a.txt", "[{}]\n[{}]"), "text follows");
+    assert_fails_with(open_one("a.txt", "[{},,{}]"), "not JSON near ',{}]'");
     assert_fails_with(open_one("a.txt", "\xff\xfe{"), "UTF-16");
     assert_fails_with(open_one("a.txt", "version https://git-lfs.github.com/spec/v1\n"), "Git LFS");
 }
