@@ -8,7 +8,19 @@ static int client_has(struct rw_session *session, const char *hash, bool *known,
     *known = false;
     if (!*hash)
         return 0;
-    return rw_chain_has(session->rpc, hash, session->spec.instance->call_timeout_ns, known, err);
+    if (rw_chain_has(session->rpc, hash, session->spec.instance->call_timeout_ns, known, err) == 0)
+        return 0;
+    if (err->code == ENOSYS)
+        rw_error_append(err,
+                        "; the client must offer that call on its RPC port, or a block that it "
+                        "only looks up could pass for one that it executes");
+    return -1;
+}
+
+bool rw_blocks_blame_client(const struct rw_error *failure)
+{
+    int code = failure->code;
+    return code == ECONNREFUSED || code == ETIMEDOUT || code == ESRCH || code == EPROTO;
 }
 
 int rw_blocks_next_measured(struct rw_step_reader *reader, const struct rw_test *test,

@@ -11,6 +11,9 @@ int rw_blocks_next_measured(struct rw_step_reader *reader, const struct rw_test 
 /* Asks the client about each block that the test measures, and lists those that it has. */
 int rw_blocks_find_known(struct rw_session *session, const struct rw_test *test,
                          struct rw_block_set *known, struct rw_error *err);
+/* Whether that failed for want of an answer. No reset mends any other failure, such as a call that
+ * the client lacks or a step file that cannot be read. */
+bool rw_blocks_blame_client(const struct rw_error *failure);
 
 /* The first payload of the pre-run steps, or else of the session's first test. */
 void rw_blocks_find_first(const struct rw_session_spec *spec, struct rw_request *payload);

@@ -134,5 +134,9 @@ int rw_step_play(struct rw_session *session, const struct rw_step_spec *spec,
         if (rw_sleep(session->spec.context->pre_run_pause_ns, err) < 0)
             return -1;
     }
+    if (got == 0 && !p.line_number && spec->step == RW_RESULT_TEST && !outcome->failed) {
+        outcome->failed = true;
+        rw_error_set(&outcome->reason, ENODATA, "the test step's file holds no request");
+    }
     return got;
 }

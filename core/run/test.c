@@ -134,7 +134,9 @@ static int reach_start(struct attempt *a, struct rw_error *err)
     struct rw_error failure;
     int result = 0;
     if (rw_blocks_find_known(session, a->test, &a->known_blocks, &failure) < 0)
-        result = lose_client(a, &failure, err);
+        result = rw_blocks_blame_client(&failure)
+                     ? lose_client(a, &failure, err)
+                     : rw_fail(err, failure.code, "%s", failure.message);
     else if (session->spec.instance->drop_memory_caches)
         result = rw_session_drop_caches(session, err);
     a->reset_ns = rw_now_ns() - started;

@@ -102,6 +102,7 @@ static int run_method(struct ref_client *client, const struct ref_method *method
         for (;;)
             ref_sleep_until(rw_now_ns() + 3600 * RW_SECOND);
     case REF_ERROR:
+    case REF_NO_METHOD:
         return rw_fail(err, EIO, "%s", call->fault->text);
     case REF_FALSE:
         rw_buf_add_text(&call->result, "false");
@@ -128,7 +129,9 @@ static void answer(struct ref_client *client, const struct ref_method *method, c
     struct rw_span id = envelope->id;
     if (call.fault->action == REF_WRONG_ID)
         id = rw_span_of(rw_span_is(id, "987654321") ? "1" : "987654321");
-    if (status < 0) {
+    if (call.fault->action == REF_NO_METHOD) {
+        reply_error(&response->body, id, NO_SUCH_METHOD, "method not found");
+    } else if (status < 0) {
         reply_error(&response->body, id, err.code == EINVAL ? INVALID_PARAMS : SERVER_ERROR,
                     err.message);
     } else {

@@ -21,6 +21,7 @@ static const char *const action_names[] = {
     [REF_GARBAGE] = "garbage",
     [REF_DELAY] = "delay",
     [REF_ERROR] = "error",
+    [REF_NO_METHOD] = "no-method",
     [REF_INVALID] = "invalid",
     [REF_ACCEPTED] = "accepted",
     [REF_SYNCING] = "syncing",

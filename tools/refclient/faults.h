@@ -15,6 +15,7 @@ enum ref_action {
     REF_GARBAGE,
     REF_DELAY,
     REF_ERROR,
+    REF_NO_METHOD,
     REF_INVALID,
     REF_ACCEPTED,
     REF_SYNCING,

@@ -132,6 +132,25 @@ RETRY='retry_new_payloads_syncing_state: {enabled: true, max_retries: 3, backoff
     expect_verdicts ok cached
 }
 
+@test "a client without eth_getBlockByHash ends the instance by that name" {
+    reference_suite -- --fault=no-method,method=eth_getBlockByHash
+    bench
+    expect_run 3 "eth_getBlockByHash" "must offer that call"
+    expect_verdicts not_run not_run not_run
+}
+
+@test "a test step without a request fails, and another empty step does not" {
+    reference_suite --cleanup
+    : >suite/testing/t0001.txt
+    printf '\r\n' >suite/testing/t0002.txt
+    : >suite/cleanup/t0003.txt
+    rm suite/cleanup/t000[12].txt
+    bench
+    expect_run 1
+    expect_verdicts failed failed ok
+    expect_no_figure t0001.txt "holds no request"
+}
+
 @test "a block that the test's own setup sent is cached" {
     reference_suite --setup
     cp suite/setup/t0002.txt suite/testing/t0002.txt
