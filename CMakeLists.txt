@@ -3,6 +3,7 @@ project(rewind-bench VERSION 0.1.0 LANGUAGES C)
 
 option(RW_TESTS "Build the unit tests (needs Criterion)" OFF)
 option(RW_SANITIZE "Build with ASan and UBSan" OFF)
+option(RW_FUZZ "Build the fuzzers (needs Clang and RW_SANITIZE)" OFF)
 option(RW_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -50,6 +51,9 @@ add_subdirectory(strategies)
 add_subdirectory(tools)
 include(cmake/Package.cmake)
 
+if(RW_FUZZ)
+  add_subdirectory(tests/fuzz/engine)
+endif()
 if(RW_TESTS)
   enable_testing()
   add_subdirectory(tests)

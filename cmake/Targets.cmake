@@ -3,6 +3,9 @@
 if(RW_SANITIZE)
   set(RW_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 endif()
+if(RW_FUZZ)
+  list(APPEND RW_SANITIZERS -fsanitize=fuzzer-no-link)
+endif()
 
 add_library(rw_plugin_api INTERFACE)
 target_include_directories(rw_plugin_api INTERFACE ${PROJECT_SOURCE_DIR}/plugins/include)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: packages.sh build|test|lint...   Installs the Debian packages for those jobs.
+# usage: packages.sh build|test|lint|fuzz...   Installs the Debian packages for those jobs.
 # shellcheck source=tools/setup/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -18,6 +18,7 @@ test=(
     btrfs-progs fuse-overlayfs fuse3 xfsprogs "$perf"
 )
 lint=(clang-format clang-tidy shellcheck)
+fuzz=(clang libclang-rt-dev llvm)
 
 packages=()
 for job; do
@@ -25,7 +26,8 @@ for job; do
     build) packages+=("${build[@]}") ;;
     test) packages+=("${test[@]}") ;;
     lint) packages+=("${lint[@]}") ;;
-    *) die "unknown job '$job': use build, test or lint" ;;
+    fuzz) packages+=("${fuzz[@]}") ;;
+    *) die "unknown job '$job': use build, test, lint or fuzz" ;;
     esac
 done
 apt_install "${packages[@]}"
