@@ -58,7 +58,12 @@ def exists_once_built(path):
     if rest.startswith("bin/test-"):
         folders = {str(file.parent.relative_to(root / "tests")) for file in root.glob("tests/**/test_*.c")}
         return kind == "asan" and rest in {f"bin/test-{folder.replace('/', '-')}" for folder in folders}
-    return kind in ("release", "asan") and Path(os.environ["REWIND_BUILD"], rest).exists()
+    if kind in ("release", "asan"):
+        return Path(os.environ["REWIND_BUILD"], rest).exists()
+    # Any other tree must be one that a script of ours makes.
+    scripts = [file for top in ("tools", "tests") for file in root.glob(f"{top}/**/*") if file.is_file()]
+    made = re.compile(rf"(build/|build_tree ){re.escape(kind)}\b".encode())
+    return any(os.access(file, os.X_OK) and made.search(file.read_bytes()) for file in scripts)
 
 
 def paths(page):
