@@ -139,6 +139,8 @@ const struct rw_option rw_shared_keys[] = {
     RW_KEY("wait_for_idle", TEXT, wait_for_idle, "When to wait, for at most 20 s, until the client's "
            "start-up work has ended: before the first test, or after every start.",
            .fallback = "once", .choices = RW_ARGV("once", "always", "never")),
+    RW_KEY("pre_capture_rpc_method", TEXT, pre_capture_method, "Called without parameters just "
+           "before each capture, such as geth's `debug_freeOSMemory`."),
     RW_KEY("post_test_sleep_duration", DURATION, post_test_sleep_ns, "A pause after each test."),
     RW_GROUP("metadata", SECTION, "About the run.", .flags = RW_OPT_PER_KEY, .rows = RW_ROWS(
         RW_KEY("labels", PAIRS, labels, "For `config.json`. `--metadata.label` beats the shared "

@@ -150,6 +150,7 @@ struct rw_instance {
     const char *drop_memory_caches; /* "tests", "steps" or NULL */
     int64_t wait_after_rpc_ready_ns, run_timeout_ns, post_test_sleep_ns;
     const char *wait_for_idle; /* "once", "always" or "never" */
+    const char *pre_capture_method;
     int64_t ready_timeout_ns, call_timeout_ns;
     struct rw_plan_retry retry_syncing, retry_failed;
     struct rw_plan_bootstrap bootstrap_fcu;

@@ -86,24 +86,31 @@ static int promote(struct rw_session *session, struct rw_error *err)
 
 /* Work that is in progress at a capture would be done again in every test, and under a strategy
  * that keeps the process, it would slow the first ones. */
-static int await_idle(struct rw_session *session, struct rw_error *err)
+int rw_session_settle(struct rw_session *session, struct rw_error *err)
 {
-    const char *when = session->spec.instance->wait_for_idle;
-    int64_t started = rw_now_ns();
-    if (!rw_streq(when, "never") && rw_session_await_idle(session, err) < 0)
+    const struct rw_instance *instance = session->spec.instance;
+    bool waits = !rw_streq(instance->wait_for_idle, "never");
+    if (waits && rw_session_await_idle(session, err) < 0)
         return -1;
-    int64_t waited = rw_now_ns() - started;
-    if (session->strategy->caches == RW_CACHES_COLD && waited > RW_SECOND && rw_streq(when, "once"))
-        rw_warn("the client stayed busy for %s after its start. Under %s such work runs beside "
-                "every test; 'wait_for_idle: always' waits it out",
-                rw_show_time(waited).text, session->strategy->name);
-    return 0;
+    if (!instance->pre_capture_method)
+        return 0;
+    if (rw_rpc_call(session->rpc, instance->pre_capture_method, NULL, instance->call_timeout_ns,
+                    NULL, err) < 0)
+        return rw_wrap(err, "pre_capture_rpc_method");
+    return waits ? rw_session_await_idle(session, err) : 0;
 }
 
 static int capture(struct rw_session *session, struct rw_error *err)
 {
-    if (await_idle(session, err) < 0)
+    int64_t started = rw_now_ns();
+    if (rw_session_settle(session, err) < 0)
         return -1;
+    int64_t waited = rw_now_ns() - started;
+    if (session->strategy->caches == RW_CACHES_COLD && waited > RW_SECOND &&
+        rw_streq(session->spec.instance->wait_for_idle, "once"))
+        rw_warn("the client stayed busy for %s after its start. Under %s such work runs beside "
+                "every test; 'wait_for_idle: always' waits it out",
+                rw_show_time(waited).text, session->strategy->name);
     session->capturing = true;
     int result = rw_services_call(session, session->strategy->capture, "capture", err);
     session->capturing = false;

@@ -132,8 +132,9 @@ static int client_start(struct rw_run *run, struct rw_error *err)
     struct rw_error unwanted;
     if (need_client(run, err) < 0 || rw_session_boot(session, err ? err : &unwanted) < 0)
         return -1;
-    const char *when = session->spec.instance->wait_for_idle;
-    bool waits = rw_streq(when, "always") || (session->capturing && rw_streq(when, "once"));
+    if (session->capturing)
+        return rw_session_settle(session, err);
+    bool waits = rw_streq(session->spec.instance->wait_for_idle, "always");
     return waits ? rw_session_await_idle(session, err) : 0;
 }
 

@@ -119,6 +119,8 @@ void rw_session_watch_resources(struct rw_session *session);
 int rw_session_head(struct rw_session *session, struct rw_block *head, struct rw_error *err);
 /* A client may work on long after it has begun to answer: geth does for seconds. */
 int rw_session_await_idle(struct rw_session *session, struct rw_error *err);
+/* Makes the client fit to be captured, as the config asks. */
+int rw_session_settle(struct rw_session *session, struct rw_error *err);
 int rw_session_stop(struct rw_session *session, int64_t grace_ns, struct rw_error *err);
 /* The same for a client that must save its state: with a grace, it may first finish its work. */
 int rw_session_stop_saving(struct rw_session *session, int64_t grace_ns, struct rw_error *err);

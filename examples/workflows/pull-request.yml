@@ -48,9 +48,9 @@ jobs:
           run-config-files: suite/config.yaml
           run-config: |
             runner:
-              benchmark: {interleave: true, warmup: 1, repeats: 3, captures: 3}
+              benchmark: {interleave: true, repeats: 3, captures: 5}
               client:
-                config: {rollback_strategy: auto}
+                config: {rollback_strategy: auto, pre_capture_rpc_method: debug_freeOSMemory}
               instances:
                 - {id: base, client: geth, executable: base/geth}
                 - {id: head, client: geth, executable: head/geth}
