@@ -15,6 +15,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../tests/e2e/lib/common.bash"
 # shellcheck source=tests/e2e/lib/containers.bash
 source "$REPO/tests/e2e/lib/containers.bash"
 
+START_DIR=$PWD
+
 usage() {
     sed -n '2,/^[^#]/{/^# shellcheck/d;s/^# \?//p}' "$0" >&2
     exit 2
@@ -36,6 +38,11 @@ begin() {
     trap 'stop_daemon; cd /; rm -rf "$BATS_FILE_TMPDIR"' EXIT
     trap 'exit 130' INT TERM
     enter_scratch
+}
+
+# A path from the command line, as an absolute one.
+from_start_dir() {
+    (cd "$START_DIR" && realpath -m -- "$1")
 }
 
 # Runs a command, and shows its output only if it fails.
