@@ -3,6 +3,7 @@
 #include "plugins/trust.h"
 
 #include "core/base/file.h"
+#include "core/base/user.h"
 
 #include <endian.h>
 #include <grp.h>
@@ -20,11 +21,7 @@
 
 static bool is_trusted_user(uid_t uid)
 {
-    if (uid == 0 || uid == geteuid())
-        return true;
-    const char *sudo = getenv("SUDO_UID");
-    uint64_t sudo_uid = 0;
-    if (sudo && rw_parse_u64(rw_span_of(sudo), 10, &sudo_uid) && sudo_uid == uid)
+    if (rw_user_is_ours(uid))
         return true;
     struct stat program;
     return stat(OWN_PROGRAM, &program) == 0 && program.st_uid == uid;

@@ -1,6 +1,7 @@
 #include "core/run/cache_dir.h"
 
 #include "core/base/file.h"
+#include "core/base/user.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,12 +10,6 @@ static bool is_open_to_all(const char *dir)
 {
     struct stat status;
     return stat(dir, &status) == 0 && (status.st_mode & S_IWOTH);
-}
-
-static bool is_ours(uid_t uid)
-{
-    RW_AUTO_FREE char *number = rw_format("%u", uid);
-    return uid == 0 || uid == geteuid() || rw_streq(getenv("SUDO_UID"), number);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): once for each part of the path */
@@ -30,7 +25,7 @@ static int secure(const char *path, struct rw_error *err)
     struct stat status;
     if ((mkdir(path, 0700) < 0 && errno != EEXIST) || lstat(path, &status) < 0)
         return rw_fail_errno(err, "create the directory %s", path);
-    if (!is_ours(status.st_uid))
+    if (!rw_user_is_ours(status.st_uid))
         return rw_fail(err, EPERM,
                        "%s belongs to user %u, who is neither you nor root, and anybody could have "
                        "put it there: remove it, or set global.directories.cachedir",
