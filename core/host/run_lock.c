@@ -39,7 +39,7 @@ static bool start_if_alone(int lock)
 int rw_run_lock_take(bool queue, int *lock, struct rw_error *err)
 {
     const char *path = getenv("REWIND_HOST_LOCK");
-    path = rw_has_text(path) ? path : MEETING_PLACE;
+    path = path && *path ? path : MEETING_PLACE;
     *lock = open_place(path);
     if (!queue) {
         rw_claim_make(*lock, RW_CLAIM_RUNNING);

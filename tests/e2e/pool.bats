@@ -102,6 +102,7 @@ pool_bytes() {
 
     # Stopped at its first write to the dataset.
     pool_command --reseed
+    # shellcheck disable=SC2154 # set just above
     strace -o trace -e trace=pwrite64 -e inject=pwrite64:signal=STOP:when=1 "${command[@]}" 3>&- &
     pid=$!
     wait_until grep -qs 'stopped by SIGSTOP' trace

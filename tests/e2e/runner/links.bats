@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Links that a client, or the owner of the results, has planted lead a run nowhere.
+# shellcheck disable=SC2154 # `bench` sets $dir
 
 load ../lib/common
 load ../lib/datadir
@@ -73,7 +74,7 @@ END
         rm -rf copy
         mkdir copy
         cp -r interrupted "copy/${dir##*/}"
-        [[ $name == *.txt ]] && target=folder || target=file
+        [[ $name == *.txt ]] && target=folder || target='file'
         rm -rf "copy/${dir##*/}/$name"
         ln -s "$PWD/outside/$target" "copy/${dir##*/}/$name"
         run rewind-bench run --config suite/config.yaml --resume "copy/${dir##*/}"
