@@ -155,7 +155,7 @@ static int join_chunks(struct rw_response *response, struct rw_buf *received, st
         uint64_t size = 0;
         size_t digits = strspn(line, "0123456789abcdefABCDEF");
         if (!rw_parse_u64((struct rw_span){line, digits}, 16, &size) ||
-            !memchr("; \t\r", line[digits], 4))
+            strspn(line + digits, "; \t\r") == 0)
             return rw_fail(err, EPROTO, "the answer has a malformed chunk");
         if (check_length(response->body_length, size, err) < 0)
             return -1;

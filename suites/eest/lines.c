@@ -192,6 +192,17 @@ static int add_payload_call(struct step_writer *out, const struct rw_entry *entr
     return end_call(&w, out, err);
 }
 
+/* Of keys that repeat the last, which is the one that the payload's line has. */
+static struct rw_span payload_field(const struct rw_entry *entry, const char *name)
+{
+    struct rw_span found = {0};
+    struct rw_scan scan = rw_scan_open(entry->params[0]);
+    for (struct rw_span key, value; rw_scan_next(&scan, &key, &value);)
+        if (rw_span_is(rw_scan_inside(key), name))
+            found = value;
+    return found;
+}
+
 /* The new head is the payload's field `head_key`. */
 static int add_forkchoice_call(struct step_writer *out, const struct rw_entry *entry,
                                const char *head_key, size_t id, struct rw_error *err)
@@ -200,7 +211,7 @@ static int add_forkchoice_call(struct step_writer *out, const struct rw_entry *e
     begin_call(&w, id, "engine_forkchoiceUpdated", entry->forkchoice_version);
     rw_jw_object(&w, NULL);
     rw_jw_text(&w, "finalizedBlockHash", RW_ZERO_HASH);
-    write_text(&w, "headBlockHash", rw_scan_member(entry->params[0], head_key));
+    write_text(&w, "headBlockHash", payload_field(entry, head_key));
     rw_jw_text(&w, "safeBlockHash", RW_ZERO_HASH);
     rw_jw_end_object(&w);
     rw_jw_raw(&w, NULL, rw_span_of("null"));
@@ -214,7 +225,7 @@ static int add_entry(struct step_writer *out, const struct rw_entry *entry, size
         return -1;
     if (!entry->validation_error.data && !entry->has_error_code)
         return add_forkchoice_call(out, entry, "blockHash", id, err);
-    char *hash = rw_scan_string(rw_scan_member(entry->params[0], "blockHash"));
+    char *hash = rw_scan_string(payload_field(entry, "blockHash"));
     *RW_APPEND(test->rejections, test->rejection_count) = (struct rw_rejection){
         .block_hash = hash ? hash : rw_strdup(""),
         .validation_error = rw_scan_string(entry->validation_error),

@@ -61,7 +61,7 @@ static void check_scanner(struct rw_span text)
 static const cJSON *last_member(const cJSON *object, const char *key)
 {
     const cJSON *found = NULL;
-    for (const cJSON *at = cJSON_IsObject(object) ? object->child : NULL; at; at = at->next)
+    for (const cJSON *at = object ? object->child : NULL; at; at = at->next)
         found = rw_streq(at->string, key) ? at : found;
     return found;
 }
@@ -85,7 +85,7 @@ static void check_request(struct rw_span line)
     if (request.kind != RW_REQUEST_PAYLOAD)
         return;
     const cJSON *params = last_member(tree, "params");
-    const cJSON *payload = cJSON_IsArray(params) ? params->child : NULL;
+    const cJSON *payload = cJSON_IsArray(params) ? cJSON_GetArrayItem(params, 0) : NULL;
     uint64_t gas = 0;
     rw_parse_u64(rw_span_of(cJSON_GetStringValue(last_member(payload, "gasUsed"))), 16, &gas);
     expect(request.gas_used == gas);

@@ -25,7 +25,9 @@ static struct rw_span some_of(const struct rw_buf *text, size_t most)
 static void mutate(struct rw_buf *text, const struct rw_buf *donor)
 {
     static const char marks[] = "\"\\{}[],: \n\r-.09e$*&";
-    char byte = below(4) ? marks[below(sizeof marks)] : (char)below(256);
+    char byte = marks[below(sizeof marks)];
+    if (below(4) == 0)
+        byte = (char)below(256);
     const struct rw_span choices[] = {{0}, {&byte, 1}, some_of(donor, 12), some_of(donor, 200)};
     struct rw_span new = choices[below(RW_COUNT(choices))];
     struct rw_span old = some_of(text, below(2) ? 1 : 24);
