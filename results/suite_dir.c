@@ -24,8 +24,10 @@ int rw_suite_dir_open(const char *results_dir, const char *hash, struct rw_suite
 {
     if (!rw_layout_is_suite_hash(hash))
         return rw_fail(err, EINVAL, "'%s' is not a suite hash", hash);
-    RW_AUTO_FREE char *path = rw_format("%s/suites/%s", results_dir, hash);
-    if (rw_make_dirs(path, err) < 0)
+    /* `results_owner` may have had these folders, so no link in them is followed. */
+    RW_AUTO_FREE char *suites = rw_format("%s/suites", results_dir);
+    RW_AUTO_FREE char *path = rw_path_join(suites, hash);
+    if (rw_make_dirs(suites, err) < 0 || rw_make_dirs_below(suites, path, err) < 0)
         return -1;
     *dir = rw_alloc(1, sizeof **dir);
     (*dir)->path = RW_TAKE(path);
@@ -40,7 +42,8 @@ void rw_suite_dir_free(struct rw_suite_dir *dir)
 }
 
 /* A copy of another size is one that benchmarkoor left unfinished. */
-static int copy_unless_there(const char *from, const char *to, struct rw_error *err)
+static int copy_unless_there(const struct rw_suite_dir *dir, const char *from, const char *to,
+                             struct rw_error *err)
 {
     RW_AUTO_CLOSE int in = open(from, O_RDONLY | O_CLOEXEC);
     struct stat source;
@@ -51,7 +54,7 @@ static int copy_unless_there(const char *from, const char *to, struct rw_error *
         return 0;
     RW_AUTO_FREE char *parent = rw_path_dir(to);
     RW_AUTO_NEW_FILE struct rw_new_file out = {0};
-    if (rw_make_dirs(parent, err) < 0 || rw_new_file_open(&out, to, err) < 0)
+    if (rw_make_dirs_below(dir->path, parent, err) < 0 || rw_new_file_open(&out, to, err) < 0)
         return -1;
     for (off_t left = source.st_size; left > 0;) {
         if (rw_cancel_check(err) < 0)
@@ -75,7 +78,7 @@ int rw_suite_dir_add_step(struct rw_suite_dir *dir, const char *name, enum rw_re
 {
     RW_AUTO_FREE char *test_dir = rw_layout_test_dir(dir->path, name);
     RW_AUTO_FREE char *target = rw_layout_step_file(test_dir, step, RW_REQUEST_SUFFIX);
-    return copy_unless_there(path, target, err);
+    return copy_unless_there(dir, path, target, err);
 }
 
 static int copy_meta_file(void *context, const char *path, const char *relative, bool is_dir,
@@ -83,7 +86,7 @@ static int copy_meta_file(void *context, const char *path, const char *relative,
 {
     const struct rw_suite_dir *dir = context;
     RW_AUTO_FREE char *target = rw_format("%s/" RW_EEST_META_DIR "/%s", dir->path, relative);
-    return is_dir ? 0 : copy_unless_there(path, target, err);
+    return is_dir ? 0 : copy_unless_there(dir, path, target, err);
 }
 
 int rw_suite_dir_add_eest_meta(struct rw_suite_dir *dir, const char *path, struct rw_error *err)

@@ -2,6 +2,8 @@
 
 #include "results/suite_dir.h"
 
+#include <unistd.h>
+
 #define SUMMARY scratch_path("out/suites/5ade/summary.json")
 
 static void write_suite(const char *summary)
@@ -35,6 +37,20 @@ Test(suite_dir, keeps_the_old_lists_and_refreshes_the_rest)
         "{\"metadata\":2,\"pre_run_steps\":[1],\"tests\":[{\"name\":\"a\",\"opcode_count\":{}},"
         "{\"name\":\"b\",\"opcode_count\":{\"ADD\":2}},{\"name\":\"old\"}]}",
         NULL);
+}
+
+Test(suite_dir, writes_through_no_link)
+{
+    const char *step = scratch_write("outside/step", "line");
+    scratch_write("out/suites/5ade/summary.json", "{}");
+    cr_assert(symlink(scratch_path("outside"), scratch_path("out/suites/5ade/01")) == 0 &&
+              symlink(scratch_path("outside"), scratch_path("out/suites/bad")) == 0);
+    RW_AUTO_SUITE_DIR struct rw_suite_dir *dir = NULL;
+    assert_fails_with(rw_suite_dir_open(scratch_path("out"), "bad", &dir, &err), "is a link");
+    assert_ok(rw_suite_dir_open(scratch_path("out"), "5ade", &dir, &err));
+    assert_fails_with(rw_suite_dir_add_step(dir, "01/a.txt", RW_RESULT_TEST, step, &err),
+                      "is a link");
+    cr_assert_not(rw_exists(scratch_path("outside/a.txt")));
 }
 
 Test(suite_dir, copies_the_fixtures_metadata)
