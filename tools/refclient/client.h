@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/refclient/faults.h"
+#include "tools/refclient/habits.h"
 #include "tools/refclient/jwt.h"
 #include "tools/refclient/server.h"
 #include "tools/refclient/state.h"
@@ -16,6 +17,7 @@ struct ref_client {
     pthread_mutex_t lock; /* over all that follows */
     struct ref_chain chain;
     struct ref_state state;
+    struct ref_habits habits;
     struct ref_faults faults;
     uint64_t executed_count;
     const struct ref_fault *replay; /* NULL once the head has arrived */

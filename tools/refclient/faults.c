@@ -26,6 +26,7 @@ static const char *const action_names[] = {
     [REF_ACCEPTED] = "accepted",
     [REF_SYNCING] = "syncing",
     [REF_SYNCING_EXECUTES] = "syncing-executes",
+    [REF_GROW] = "grow",
     [REF_DIE] = "die",
     [REF_HANG] = "hang",
     [REF_LIE] = "lie",
@@ -172,6 +173,15 @@ static void count_call(const struct ref_faults *faults, size_t index)
     }
 }
 
+static void grow(const char *path)
+{
+    RW_AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (write(fd, "\n", 1) != 1) {
+        ref_log("CRIT", "cannot append to %s", path);
+        _exit(EXIT_FAILURE);
+    }
+}
+
 void ref_sleep_until(int64_t instant_ns)
 {
     struct timespec instant = {instant_ns / RW_SECOND, instant_ns % RW_SECOND};
@@ -198,6 +208,8 @@ const struct ref_fault *ref_faults_fire(struct ref_faults *faults, const char *m
         ref_log("ERROR", "playing fault %s", fired->script);
     if (fired->action == REF_DIE)
         _exit((int)fired->status);
+    if (fired->action == REF_GROW)
+        grow(fired->text);
     if (fired->action == REF_DELAY)
         ref_sleep_until(rw_now_ns() + fired->duration_ns);
     return fired;

@@ -20,6 +20,7 @@ enum ref_action {
     REF_ACCEPTED,
     REF_SYNCING,
     REF_SYNCING_EXECUTES,
+    REF_GROW,
     REF_DIE,
     REF_HANG,
     REF_LIE,
@@ -54,7 +55,7 @@ struct ref_faults {
 int ref_faults_parse(struct ref_faults *faults, const struct ref_settings *settings,
                      struct rw_error *err);
 /* Counts a call, and returns the fault to play, whose action may be REF_NO_FAULT. `hash` is NULL
- * for a call that names no block. Dying and delays are played here. */
+ * for a call that names no block. Dying, delays and growth are played here. */
 const struct ref_fault *ref_faults_fire(struct ref_faults *faults, const char *method,
                                         const struct ref_hash *hash, uint64_t number);
 /* Sleeps to a monotonic instant, through any interruption. */

@@ -8,11 +8,12 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const char usage[] =
     "usage: rewind-refclient --datadir DIR --authrpc.jwtsecret FILE [--http.port N]\n"
     "           [--authrpc.port N] [--heap SIZE --dirty SIZE] [--data SIZE --data-dirty SIZE]\n"
-    "           [--fault SCRIPT]...\n"
+    "           [--habit KIND:PLACE]... [--fault SCRIPT]...\n"
     "       rewind-refclient init --datadir DIR [--data SIZE]\n"
     "       rewind-refclient suite --out DIR [--tests N] [--blocks N] [--pad SIZE] [--setup]\n"
     "           [--cleanup] [--pre-run N] [--base NUMBER] [-- CLIENT_FLAG...]\n"
@@ -52,6 +53,15 @@ static int open_ports(struct ref_client *client, struct rw_error *err)
     return ref_server_listen(&server, &client->settings.engine, true, err);
 }
 
+/* In one write, straight before the exit. The last line is left unfinished. */
+static int say_last_words(uint64_t count, struct rw_error *err)
+{
+    RW_AUTO_BUF struct rw_buf lines = {0};
+    for (uint64_t i = 1; i <= count; i++)
+        rw_buf_printf(&lines, "last word %" PRIu64 "%s", i, i < count ? "\n" : "");
+    return rw_write_all(STDERR_FILENO, lines.data, lines.length, err);
+}
+
 static int serve(struct ref_client *client, struct rw_error *err)
 {
     const struct ref_settings *settings = &client->settings;
@@ -70,7 +80,7 @@ static int serve(struct ref_client *client, struct rw_error *err)
         ref_log("INFO", "ignoring %s", ignored);
     if (ref_faults_parse(&client->faults, settings, err) < 0 ||
         ref_jwt_read_key(settings->jwt_path, client->jwt_key, err) < 0 ||
-        open_datadir(client, err) < 0 ||
+        open_datadir(client, err) < 0 || ref_habits_open(&client->habits, settings, err) < 0 ||
         ref_state_open(&client->state, settings, client->chain.executed, err) < 0)
         return -1;
     ref_log("INFO", "starting at block %" PRIu64 " %s", client->chain.head->number,
@@ -83,7 +93,7 @@ static int serve(struct ref_client *client, struct rw_error *err)
     /* Kept, so that no call changes the chain after it is saved. */
     pthread_mutex_lock(&client->lock);
     ref_log("INFO", "stopping at block %" PRIu64, client->chain.head->number);
-    return ref_chain_save(&client->chain, err);
+    return ref_chain_save(&client->chain, err) < 0 ? -1 : say_last_words(settings->last_words, err);
 }
 
 static int run(char *words[], struct rw_error *err)

@@ -28,6 +28,8 @@ struct ref_settings {
     bool log_calls;
     bool stamps_answers;
     bool save_on_exit;
+    uint64_t last_words;
+    struct rw_strv habits;
     struct rw_strv faults;
     const char *fault_state_path;
     struct rw_strv ignored;
