@@ -19,6 +19,13 @@ setup_file() {
     geth_under_recreate
 }
 
+@test "docker: a burst of last words arrives whole and in order" {
+    container_config reference none 'extra_args: [--last-words=20000]'
+    run_in_container "$REFERENCE"
+    expect_run 0
+    expect_last_words 20000
+}
+
 @test "docker: limits hold and are recorded" {
     limits_hold rpc-debug-setHead
 }

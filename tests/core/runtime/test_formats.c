@@ -36,6 +36,29 @@ Test(container_output, decodes_dockers_escapes)
     cr_assert_str_eq(copy_output(RW_DOCKER, records, &offset), "\033[1m\"é\n");
 }
 
+Test(container_output, keeps_the_other_stream_out_of_a_line_and_loses_no_unfinished_one)
+{
+    off_t offset = 0;
+    const char *podmans = "t stderr P sl\nt stdout F other\nt stderr F ow\nt stdout P last\n";
+    cr_assert_str_eq(copy_output(RW_PODMAN, podmans, &offset), "other\nslow\nlast");
+    offset = 0;
+    const char *dockers = "{\"log\":\"sl\",\"stream\":\"stderr\"}\n"
+                          "{\"log\":\"other\\n\",\"stream\":\"stdout\"}\n"
+                          "{\"log\":\"ow\\n\",\"stream\":\"stderr\"}\n";
+    cr_assert_str_eq(copy_output(RW_DOCKER, dockers, &offset), "other\nslow\n");
+}
+
+Test(container_output, keeps_what_follows_a_nul)
+{
+    static const char line[] = "a\0\0\\u0000b\n";
+    off_t offset = 0;
+    copy_output(RW_DOCKER, "{\"log\":\"a\\u0000\\u0000\\\\u0000b\\n\"}\n", &offset);
+    RW_AUTO_BUF struct rw_buf copy = {0};
+    cr_assert(rw_file_read(scratch_path("out"), &copy, NULL) == 0 &&
+              copy.length == sizeof line - 1);
+    cr_assert_arr_eq(copy.data, line, copy.length);
+}
+
 Test(container_output, loses_nothing_between_chunks)
 {
     RW_AUTO_BUF struct rw_buf records = {0};

@@ -48,6 +48,12 @@ geth_under_recreate() {
     (($(grep -o 'container_id=.*' "$LOG" | sort -u | wc -l) == 7))
 }
 
+# usage: expect_last_words COUNT   Of the reference client: all, in order, and then only our END line.
+expect_last_words() {
+    diff <(seq -f 'last word %.0f' "$1" && echo '#CONTAINER:END') <(tail -n $(($1 + 1)) "$LOG") | head
+    ((PIPESTATUS[0] == 0))
+}
+
 # usage: limits_hold STRATEGY
 limits_hold() {
     local disk
