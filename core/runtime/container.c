@@ -316,5 +316,6 @@ void rw_container_release(struct rw_client *client, bool abandon)
     free(container->holder_dir);
     free(container->network_namespace);
     free(container->dir);
+    free(container->upper_dir);
     free(container);
 }

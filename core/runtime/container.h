@@ -21,7 +21,8 @@ struct rw_container {
     char *holder_dir;
     char *network_namespace;
     char address[64];
-    char *dir; /* the client's container's own files */
+    char *dir;       /* the client's container's own files */
+    char *upper_dir; /* of its root, if a checkpoint in place has saved that */
     bool has_checkpoint;
     bool archive_has_root;
 };

@@ -8,7 +8,7 @@
 enum { MAX_QUOTED_LINES = 2, MAX_QUOTED_BYTES = 400 };
 
 /* Errors that CRIU logs when all goes well, too. */
-static const char *const harmless[] = {"Can't setup RLIMIT_NOFILE", "kerndat.c"};
+static const char *const harmless[] = {"Can't setup RLIMIT_NOFILE", "kerndat.c", "irmap: Can't"};
 
 static bool is_harmless(const char *line)
 {
@@ -32,6 +32,14 @@ char *rw_criu_telling_lines(const char *log)
         rw_strv_add(&quoted, quote);
     }
     return quoted.count ? rw_list_join(rw_strv_view(&quoted), "; ") : NULL;
+}
+
+const char *rw_criu_advice(const char *lines)
+{
+    if (strstr(lines, "has bad size"))
+        return " (the client had that file open, and no reset rolls it back: move it to the data "
+               "directory, or have it opened for appending only)";
+    return "";
 }
 
 int rw_criu_check(bool pre_dump, struct rw_error *err)

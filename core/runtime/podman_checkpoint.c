@@ -5,6 +5,7 @@
 #include "core/base/log.h"
 #include "core/runtime/criu.h"
 #include "core/runtime/podman.h"
+#include "core/runtime/podman_root.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -17,6 +18,9 @@
 #define PRE_DUMP_DIR "pre-dump-%u"
 /* What runc would read if we named no file of our own. */
 #define HOST_CRIU_CONFIG "/etc/criu/runc.conf"
+/* A JVM deletes the libraries that it has unpacked and mapped, and CRIU would carry only 1 MiB of
+ * each. Nor should a stranger who is just connecting fail the dump. */
+#define CRIU_DEFAULTS "ghost-limit 1G\nskip-in-flight\n"
 
 static const struct rw_daemon_call long_post = {.method = "POST", .is_long = true};
 
@@ -81,7 +85,7 @@ static int explain(const struct rw_client *client, const char *dir, const char *
         return -1;
     if (err) {
         rw_debug("%s", err->message);
-        rw_error_set(err, EIO, "CRIU: %s", lines);
+        rw_error_set(err, EIO, "CRIU: %s%s", lines, rw_criu_advice(lines));
     }
     if (client->launch.log_path) {
         RW_AUTO_FREE char *log_dir = rw_path_dir(client->launch.log_path);
@@ -106,6 +110,7 @@ static int configure_criu(const struct rw_container *container,
                           struct rw_error *err)
 {
     RW_AUTO_BUF struct rw_buf text = {0};
+    rw_buf_add_text(&text, CRIU_DEFAULTS);
     (void)rw_file_read(HOST_CRIU_CONFIG, &text, NULL);
     rw_buf_printf(&text, "\n%s%s", cgroup_settings(request), settings);
     RW_AUTO_FREE char *path = rw_path_join(container->holder_dir, RW_CRIU_CONFIG);
@@ -131,12 +136,29 @@ static int keep_pre_dump(const struct rw_container *container, uint32_t round, s
     return 0;
 }
 
-/* The settings that make a dump build on pre-dump `round`, if that is above 0. */
-static char *build_on(uint32_t round)
+/* An overlay cannot tell CRIU which file an inotify watch is on. CRIU then searches, and only then,
+ * where it is told to. */
+static void add_search_paths(const struct rw_client *client, struct rw_buf *settings)
 {
-    if (round == 0)
-        return rw_strdup("");
-    return rw_format("track-mem\nprev-images-dir ../" IMAGES_DIR "/" PRE_DUMP_DIR "\n", round);
+    RW_AUTO_FREE char *root = rw_format("/proc/%d/root", client->child.pid);
+    RW_AUTO_STRV struct rw_strv names = {0};
+    (void)rw_list_dir(root, &names, NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (!rw_list_has(RW_ARGV("dev", "proc", "sys"), name) && !strpbrk(name, "\"\\\n"))
+            rw_buf_printf(settings, "irmap-scan-path \"/%s\"\n", name);
+    }
+}
+
+/* For a dump that builds on pre-dump `round`, if that is above 0. */
+static char *dump_settings(const struct rw_client *client, uint32_t round)
+{
+    struct rw_buf settings = {0};
+    add_search_paths(client, &settings);
+    if (round > 0)
+        rw_buf_printf(&settings, "track-mem\nprev-images-dir ../" IMAGES_DIR "/" PRE_DUMP_DIR "\n",
+                      round);
+    return rw_buf_take(&settings);
 }
 
 /* Rounds count from 1. */
@@ -144,7 +166,7 @@ static int pre_dump(struct rw_client *client, const struct rw_checkpoint_request
                     uint32_t round, struct rw_error *err)
 {
     struct rw_container *container = client->container;
-    RW_AUTO_FREE char *chain = build_on(round - 1);
+    RW_AUTO_FREE char *chain = dump_settings(client, round - 1);
     RW_AUTO_FREE char *settings = rw_format(
         "%spre-dump-mode %s\n", chain, rw_criu_pre_dump_mode(request->pre_dump_mode, round - 1));
     if (rw_cancel_check(err) < 0 || configure_criu(container, request, settings, err) < 0 ||
@@ -275,11 +297,13 @@ int rw_podman_checkpoint(struct rw_client *client, const struct rw_checkpoint_re
     for (uint32_t round = 1; round <= request->pre_dump_rounds; round++)
         if (pre_dump(client, request, round, err) < 0)
             return rw_wrap(err, "pre-dump %u", round);
-    RW_AUTO_FREE char *chain = build_on(request->pre_dump_rounds);
+    RW_AUTO_FREE char *chain = dump_settings(client, request->pre_dump_rounds);
     container->has_checkpoint = true;
     if (dump_unlocked_if_possible(client, request, chain, err) < 0)
         return explain(client, container->dir, "dump.log", err);
     report(client, request, "stats-dump", "criu_");
+    if (!request->archive && rw_podman_root_save(client, err) < 0)
+        return -1;
     return configure_criu(container, request, "", err);
 }
 
@@ -318,6 +342,8 @@ static int restore_in_place(struct rw_client *client, struct rw_error *err)
 {
     if (!client->container->exists)
         return rw_fail(err, ENOENT, "its container, which held the checkpoint, was removed");
+    if (rw_podman_root_restore(client, err) < 0)
+        return -1;
     if (rw_daemon_call(client->runtime->daemon, &long_post, err,
                        "containers/%s/restore?" COMMON_QUERY, client->id) < 0)
         return explain(client, client->container->dir, "restore.log", err);

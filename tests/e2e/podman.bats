@@ -73,21 +73,6 @@ restores_are_exact() {
     restores_are_exact $ARCHIVE copy
 }
 
-@test "podman: files outside the datadir travel in an archive, and in place CRIU's complaint is quoted" {
-    container_config reference $ARCHIVE 'extra_args: [--datadir=/tmp/elsewhere]' \
-        'checkpoint_restore_strategy_options: {tmpfs_threshold: 1k}'
-    run_in_container "$REFERENCE"
-    expect_clean_run 3
-    [[ $output != *tmpfs* ]]
-
-    container_config reference $IN_PLACE 'extra_args: [--datadir=/tmp/elsewhere]'
-    run_in_container "$REFERENCE"
-    [[ $output == *"CRIU: Error ("*"tmp/elsewhere/"*"has bad size"* ]]
-    grep -q 'Restoring FAILED' "$RUN_DIR/criu-restore.log"
-    expect_json "$RUN_DIR/result.json" '.rewind.full_resets > 0' true
-    expect_no_containers
-}
-
 holder_address() {
     local id
     for id in $(container_ids); do

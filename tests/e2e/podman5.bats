@@ -16,7 +16,7 @@ setup_file() {
 @test "podman 5: restores in place again and again" {
     [[ $(daemon_api GET version | jq -r .Version) == 5.* ]]
     container_config reference container-checkpoint-restore-in-place \
-        'extra_args: [--heap=16m, --dirty=1m, --data=4m, --data-dirty=256k]'
+        'extra_args: [--heap=16m, --dirty=1m, --data=4m, --data-dirty=256k, --habit=write:/tmp/file]'
     run_in_container "$REFERENCE"
     expect_clean_run 3
     (($(grep '^#CONTAINER:START' "$LOG" | sort -u | wc -l) == 1))
