@@ -126,6 +126,9 @@ static const char *prepare_namespace(struct live *lr)
     if (!proc_has_capability(lr, CAP_SYS_ADMIN))
         return "a time namespace needs CAP_SYS_ADMIN in the client (run as root; a container gets "
                "it with 'clock: namespace')";
+    LR_AUTO char *ours = proc_read(lr, "/proc/self/status");
+    if (!ours || !(proc_number(ours, "CapEff:", 16) >> CAP_SYS_TIME & 1))
+        return "setting a time namespace's offsets needs CAP_SYS_TIME in the harness";
     if (process_has_thread_timer(lr))
         return "the client has a timer that is bound to a thread";
     for (size_t i = 0; i < LR_COUNT(shifted_clocks); i++) {

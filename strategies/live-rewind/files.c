@@ -3,6 +3,7 @@
 #include "live-rewind/files.h"
 
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 
 #include "live-rewind/content.h"
@@ -33,7 +34,8 @@ static int remove_entry(struct live *lr, int directory_fd, const char *name)
         return unlinkat(directory_fd, name, 0);
     }
     LR_AUTO_NAMES lr_names names = {0};
-    LR_AUTO_FD int fd = openat(directory_fd, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    /* What is mounted there is not the data directory's. */
+    LR_AUTO_FD int fd = lr_open_below(directory_fd, name, O_PATH | O_DIRECTORY, RESOLVE_NO_XDEV);
     if (fd < 0 || tree_list(fd, &names) < 0)
         return -1;
     lr_each (child, &names)
@@ -80,10 +82,13 @@ static int restore_attributes(const struct node *node, int parent_fd)
     const struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}, node->modified};
     if (fstatat(parent_fd, node->name, &now, AT_SYMLINK_NOFOLLOW) < 0)
         return -1;
-    if ((now.st_uid != node->user || now.st_gid != node->group) &&
-        fchownat(parent_fd, node->name, node->user, node->group, AT_SYMLINK_NOFOLLOW) < 0)
+    /* First, since a change of owner takes away capabilities and the set-id bits. */
+    bool chowns = now.st_uid != node->user || now.st_gid != node->group;
+    if ((chowns &&
+         fchownat(parent_fd, node->name, node->user, node->group, AT_SYMLINK_NOFOLLOW) < 0) ||
+        xattrs_restore(parent_fd, node->name, node->xattrs) < 0)
         return -1;
-    if (now.st_mode != node->mode &&
+    if ((now.st_mode != node->mode || (chowns && (node->mode & (S_ISUID | S_ISGID)))) &&
         fchmodat(parent_fd, node->name, node->mode & ALLPERMS, AT_SYMLINK_NOFOLLOW) < 0)
         return -1;
     return utimensat(parent_fd, node->name, times, AT_SYMLINK_NOFOLLOW);
@@ -231,6 +236,9 @@ static int restore_node(struct live *lr, struct node *node, int parent_fd)
     /* A new link may have got the old one's inode number. */
     if (S_ISLNK(node->mode) && (node->changes & CHANGE_ANYTHING))
         same = false;
+    /* So may another's file, linked in here; and nothing is written that has a name elsewhere. */
+    if (same && S_ISREG(node->mode) && status.st_nlink > 1 && !node->has_other_names)
+        same = false;
     if (!same && remake(lr, node, parent_fd) < 0)
         return -1;
     if (node->directory && restore_directory(lr, node, parent_fd) < 0)
@@ -255,12 +263,13 @@ int files_restore(struct live *lr)
     return tree->root->changes ? restore_node(lr, tree->root, tree->root_fd) : 0;
 }
 
-static int verify_node(struct live *lr, const struct node *node)
+static int verify_node(struct live *lr, const struct node *node, int parent_fd)
 {
     char path[PATH_MAX];
     struct stat status;
     LR_AUTO_FD int fd = tree_open(lr, node, O_PATH);
-    if (fd < 0 || fstat(fd, &status) < 0 || !tree_matches(node, &status))
+    if (fd < 0 || fstat(fd, &status) < 0 || !tree_matches(node, &status) ||
+        xattrs_differ(parent_fd, node->name, node->xattrs))
         return lr_fail(lr, EILSEQ, "verify: '%s' in the data directory differs from the capture",
                        tree_path(node, path));
     if (!node->directory)
@@ -274,12 +283,12 @@ static int verify_node(struct live *lr, const struct node *node)
             return lr_fail(lr, EILSEQ, "verify: '%s/%s' in the data directory was not captured",
                            tree_path(node, path), *name);
     lr_each (child, &node->directory->children)
-        if (verify_node(lr, *child) < 0)
+        if (verify_node(lr, *child, fd) < 0)
             return -1;
     return 0;
 }
 
 int files_verify(struct live *lr)
 {
-    return verify_node(lr, lr->tree->root);
+    return verify_node(lr, lr->tree->root, lr->tree->root_fd);
 }

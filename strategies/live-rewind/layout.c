@@ -47,14 +47,13 @@ static int check_supported(struct live *lr, const struct mapping *mapping)
 /* An O_PATH descriptor of a mapping's file, or -1. The first way needs root. */
 static int find_file(struct live *lr, const struct mapping *mapping)
 {
-    char name[PATH_MAX + 8];
+    char name[64];
     (void)snprintf(name, sizeof name, "map_files/%lx-%lx", (unsigned long)mapping->start,
                    (unsigned long)mapping->end);
     int fd = openat(lr->proc_fd, name, O_PATH | O_CLOEXEC);
     if (fd >= 0)
         return fd;
-    (void)snprintf(name, sizeof name, "root%s", mapping->path);
-    fd = openat(lr->proc_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    fd = proc_open_path(lr, mapping->path);
     struct stat status;
     if (fd >= 0 && fstat(fd, &status) == 0 && status.st_ino == mapping->inode)
         return fd;
@@ -114,6 +113,13 @@ static bool reading_is_current(struct live *lr)
            maps_equal(&layout->captured, &layout->now);
 }
 
+static int read_locked(struct live *lr, uint64_t *locked_kb)
+{
+    LR_AUTO char *status = proc_read(lr, "status");
+    *locked_kb = status ? proc_number(status, "VmLck:", 10) : 0;
+    return status ? 0 : -1;
+}
+
 int layout_capture(struct live *lr)
 {
     if (!reading_is_current(lr) && layout_read_ahead(lr) < 0)
@@ -128,7 +134,7 @@ int layout_capture(struct live *lr)
     }
     int64_t program_break = remote_call(lr, "read its program break", SYS_brk, 0);
     layout->program_break = (uint64_t)program_break;
-    return program_break < 0 ? -1 : 0;
+    return program_break < 0 ? -1 : read_locked(lr, &layout->locked_kb);
 }
 
 /* A stretch of addresses over which neither list has a boundary. A side may be NULL. */
@@ -175,6 +181,33 @@ static bool same_backing(const struct stretch *stretch)
            file_offset(then, stretch->start) == file_offset(now, stretch->start);
 }
 
+/* Whether a dump of its core would hold the pages is no state of a client's. */
+static bool same_advice(const struct stretch *stretch)
+{
+    for (size_t i = 0; i < LR_COUNT(advice_flags); i++)
+        if (advice_flags[i].value != MADV_DONTDUMP &&
+            mapping_has(stretch->then, advice_flags[i].flag) !=
+                mapping_has(stretch->now, advice_flags[i].flag))
+            return false;
+    return true;
+}
+
+static bool same_locking(const struct stretch *stretch)
+{
+    return mapping_has(stretch->then, "lo") == mapping_has(stretch->now, "lo");
+}
+
+/* Only smaps shows advice and locks, and it walks all page tables. */
+static int read_present(struct live *lr)
+{
+    struct layout *layout = lr->layout;
+    uint64_t locked_kb = 0;
+    if (layout->locked_kb && read_locked(lr, &locked_kb) < 0)
+        return -1;
+    layout->knows_advice = lr->verify == LR_VERIFY_FULL || locked_kb != layout->locked_kb;
+    return (layout->knows_advice ? maps_read_details : maps_read)(lr, &layout->now);
+}
+
 static int survey_tracked(struct live *lr, const struct mapping *mapping)
 {
     struct range part = tracked_part(mapping);
@@ -194,8 +227,10 @@ static int survey_tracked(struct live *lr, const struct mapping *mapping)
 int layout_survey(struct live *lr)
 {
     struct layout *layout = lr->layout;
+    if (!layout->locked_kb)
+        remote_queue(lr, "unlock its memory", SYS_munlockall);
     int64_t program_break = remote_call(lr, "move its break", SYS_brk, layout->program_break);
-    if (program_break < 0 || maps_read(lr, &layout->now) < 0)
+    if (program_break < 0 || read_present(lr) < 0)
         return -1;
     if ((uint64_t)program_break != layout->program_break)
         return lr_cannot(lr, "the client's program break cannot be moved back");
@@ -304,6 +339,24 @@ static int protect_written_files(struct live *lr)
     return 0;
 }
 
+/* Some advice can be taken back only with a new mapping. */
+static bool needs_new_mapping(struct live *lr, const struct stretch *stretch)
+{
+    struct layout *layout = lr->layout;
+    if (!same_backing(stretch) || file_was_remade(stretch->then))
+        return true;
+    if (!layout->knows_advice)
+        return false;
+    if (!same_advice(stretch) && !layout->warned_of_advice) {
+        layout->warned_of_advice = true;
+        lr_log(lr, WARN,
+               "a test changed the client's advice (madvise) on %s at %#lx, which is put back only "
+               "with 'verify: full'",
+               mapping_name(stretch->then), (unsigned long)stretch->start);
+    }
+    return !same_advice(stretch) || !same_locking(stretch);
+}
+
 int layout_restore(struct live *lr)
 {
     if (hold_remade_files(lr) < 0)
@@ -314,7 +367,7 @@ int layout_restore(struct live *lr)
         uint64_t size = stretch.end - stretch.start;
         if (!stretch.then) {
             remote_queue(lr, "unmap memory", SYS_munmap, stretch.start, size);
-        } else if (!same_backing(&stretch) || file_was_remade(stretch.then)) {
+        } else if (needs_new_mapping(lr, &stretch)) {
             new_inodes |= file_was_remade(stretch.then);
             if (map_again(lr, &stretch) < 0)
                 return -1;
@@ -332,10 +385,11 @@ int layout_restore(struct live *lr)
 
 int layout_verify(struct live *lr)
 {
-    if (maps_read(lr, &lr->layout->now) < 0)
+    if (maps_read_details(lr, &lr->layout->now) < 0)
         return -1;
     for (struct stretch stretch = {0}; next_stretch(lr->layout, &stretch);)
-        if (!same_backing(&stretch) || stretch.then->protection != stretch.now->protection)
+        if (!same_backing(&stretch) || stretch.then->protection != stretch.now->protection ||
+            !same_advice(&stretch) || !same_locking(&stretch))
             return lr_fail(lr, EILSEQ, "verify: the mapping at %#lx (%s) differs from the capture",
                            (unsigned long)stretch.start,
                            mapping_name(stretch.now ? stretch.now : stretch.then));

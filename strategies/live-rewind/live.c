@@ -1,9 +1,12 @@
-/* Errors, options and allocation for the rest of the plugin. */
+/* Errors, options, paths and allocation for the rest of the plugin. */
 #include "live-rewind/live.h"
 
+#include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 static atomic_bool push_dropped;
@@ -30,6 +33,13 @@ uint64_t lr_now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+int lr_open_below(int directory_fd, const char *path, int flags, uint64_t resolve)
+{
+    struct open_how how = {.flags = (unsigned)(flags | O_NOFOLLOW | O_CLOEXEC),
+                           .resolve = resolve | RESOLVE_NO_SYMLINKS};
+    return (int)syscall(SYS_openat2, directory_fd, path, &how, sizeof how);
 }
 
 void *lr_alloc(struct live *lr, size_t size)

@@ -42,6 +42,8 @@ struct live {
     struct descriptors *descriptors;
     struct tree *tree;
     struct outside *outside;
+    struct names *names;
+    struct sysv *sysv;
 };
 
 /* The error code for a state of the client that cannot be put back. */
@@ -57,6 +59,8 @@ void lr_report_errno(struct live *lr, const char *format, ...) RW_FORMAT(2, 3);
 
 bool lr_option_is(struct live *lr, const char *key, const char *value);
 uint64_t lr_now_ns(void);
+/* openat2, which follows no symbolic link, with any further RESOLVE_ flags. Sets only errno. */
+int lr_open_below(int directory_fd, const char *path, int flags, uint64_t resolve);
 
 /* Zeroed memory, or NULL with the error filled in. */
 void *lr_alloc(struct live *lr, size_t size);

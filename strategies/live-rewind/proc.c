@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -154,6 +155,12 @@ int proc_peek(struct live *lr, uint64_t address, void *bytes, size_t size)
 int proc_poke(struct live *lr, uint64_t address, const void *bytes, size_t size)
 {
     return transfer(lr, address, (char *)bytes, size, true);
+}
+
+int proc_open_path(struct live *lr, const char *path)
+{
+    LR_AUTO_FD int root = openat(lr->proc_fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return root < 0 ? -1 : lr_open_below(root, path, O_PATH, RESOLVE_IN_ROOT);
 }
 
 int proc_take_fd(struct live *lr, int number)

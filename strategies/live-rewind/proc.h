@@ -38,6 +38,8 @@ bool proc_has_capability(struct live *lr, int capability);
 int proc_peek(struct live *lr, uint64_t address, void *bytes, size_t size);
 int proc_poke(struct live *lr, uint64_t address, const void *bytes, size_t size);
 
+/* An O_PATH descriptor of a path as the client sees it. Follows no link, and sets only errno. */
+int proc_open_path(struct live *lr, const char *path);
 /* A copy of one of the client's descriptors, or -1. */
 int proc_take_fd(struct live *lr, int number);
 /* Whether the client's standard input, output or error leads to that file. */

@@ -13,13 +13,15 @@
 
 enum { SIGNALS = 64, INTERVAL_TIMERS = 3 };
 
-/* Lines of /proc/PID/status that a process cannot take back. */
+/* Lines of /proc/PID/status that a process cannot take back, or hardly ever changes. */
 static const char *const identity[] = {
     "Uid:",    "Gid:",        "Groups:",  "CapEff:",          "CapPrm:",
     "CapBnd:", "NoNewPrivs:", "Seccomp:", "Seccomp_filters:", "NSpgid:",
+    "NSsid:",  "CapInh:",     "CapAmb:",  "THP_enabled:",
 };
 /* Links in /proc/PID that must lead where they did. */
-static const char *const places[] = {"exe", "root", "ns/mnt", "ns/net", "ns/ipc", "ns/user"};
+static const char *const places[] = {"exe",    "root",    "ns/mnt", "ns/net",
+                                     "ns/ipc", "ns/user", "ns/uts", "ns/cgroup"};
 
 struct timer {
     uint64_t id;

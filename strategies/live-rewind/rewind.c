@@ -6,6 +6,7 @@
 #include "live-rewind/files.h"
 #include "live-rewind/layout.h"
 #include "live-rewind/memory.h"
+#include "live-rewind/names.h"
 #include "live-rewind/outside.h"
 #include "live-rewind/pages.h"
 #include "live-rewind/precopy.h"
@@ -14,6 +15,7 @@
 #include "live-rewind/remote.h"
 #include "live-rewind/store.h"
 #include "live-rewind/strays.h"
+#include "live-rewind/sysv.h"
 #include "live-rewind/threads.h"
 #include "live-rewind/tracee.h"
 #include "live-rewind/watch.h"
@@ -73,7 +75,8 @@ static int capture_steps(struct live *lr)
 {
     LR_AUTO lr_ranges precopied = {0};
     bool reads_ahead = lr_option_is(lr, "capture_mode", "read");
-    if (proc_open(lr, lr->host->client_pid(lr->run)) < 0 || store_open(lr) < 0)
+    if (proc_open(lr, lr->host->client_pid(lr->run)) < 0 || store_open(lr) < 0 ||
+        names_watch(lr) < 0)
         return -1;
     if (reads_ahead) {
         phase(lr, "precopy");
@@ -85,7 +88,8 @@ static int capture_steps(struct live *lr)
     if (freeze_when_idle(lr) < 0 || (!reads_ahead && prepare_client(lr) < 0))
         return -1;
     phase(lr, "threads");
-    if (threads_capture(lr) < 0 || process_capture(lr) < 0 || clocks_capture(lr) < 0)
+    if (threads_capture(lr) < 0 || process_capture(lr) < 0 || sysv_capture(lr) < 0 ||
+        clocks_capture(lr) < 0)
         return -1;
     phase(lr, "files");
     if (tree_capture(lr) < 0 || descriptors_capture(lr) < 0 || layout_capture(lr) < 0)
@@ -94,8 +98,8 @@ static int capture_steps(struct live *lr)
     if (memory_capture(lr, &precopied) < 0)
         return -1;
     watch_reset(lr);
-    strays_watch(lr);
-    return lr_check_pushes(lr);
+    names_reset(lr);
+    return strays_watch(lr) < 0 ? -1 : lr_check_pushes(lr);
 }
 
 int rewind_capture(struct live *lr)
@@ -122,7 +126,8 @@ int rewind_capture(struct live *lr)
 static int restore_steps(struct live *lr)
 {
     phase(lr, "freeze");
-    if (tracee_freeze(lr) < 0 || process_check(lr) < 0 || strays_check_closed(lr) < 0)
+    if (tracee_freeze(lr) < 0 || process_check(lr) < 0 || sysv_check(lr) < 0 ||
+        strays_check_closed(lr) < 0 || names_check(lr) < 0)
         return -1;
     lr->host->disconnect(lr->run);
     /* Ending a thread writes to memory, and closing a file is an event in the data directory. */
@@ -130,20 +135,25 @@ static int restore_steps(struct live *lr)
         return -1;
     /* Files come before memory: cutting a file also takes the private pages of its mappings. */
     phase(lr, "files");
-    if (layout_survey(lr) < 0 || files_restore(lr) < 0 || outside_restore(lr) < 0)
+    if (layout_survey(lr) < 0)
+        return -1;
+    strays_reset(lr); /* the new descriptors, which were judged, are closed by now */
+    if (files_restore(lr) < 0 || outside_restore(lr) < 0)
         return -1;
     phase(lr, "mappings");
-    if (layout_restore(lr) < 0 || remote_flush(lr) < 0)
+    /* A file that was only mapped is closed as it is unmapped. */
+    if (layout_restore(lr) < 0 || remote_flush(lr) < 0 || strays_check_closed(lr) < 0)
         return -1;
     phase(lr, "memory");
-    if (memory_restore(lr) < 0)
+    /* Before the client's inotify descriptors are emptied, which see our reading too. */
+    if (memory_restore(lr) < 0 || (lr->verify == LR_VERIFY_FULL && files_verify(lr) < 0))
         return -1;
     phase(lr, "descriptors");
     if (descriptors_restore(lr) < 0)
         return -1;
     if (lr->verify == LR_VERIFY_FULL) {
         phase(lr, "compare");
-        if (descriptors_verify(lr) < 0 || layout_verify(lr) < 0 || files_verify(lr) < 0)
+        if (descriptors_verify(lr) < 0 || layout_verify(lr) < 0)
             return -1;
     }
     phase(lr, "threads");
@@ -151,7 +161,6 @@ static int restore_steps(struct live *lr)
         lr_check_pushes(lr) < 0)
         return -1;
     watch_reset(lr);
-    strays_reset(lr);
     return tracee_thaw(lr);
 }
 
@@ -193,6 +202,8 @@ void rewind_free(struct live *lr)
     layout_free(lr);
     descriptors_free(lr);
     outside_free(lr);
+    names_free(lr);
+    sysv_free(lr);
     tree_free(lr);
     clocks_free(lr);
     process_free(lr);

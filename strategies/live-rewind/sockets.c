@@ -5,10 +5,17 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "live-rewind/sockopts.h"
+
 /* What a socket cannot take back. Compared as bytes. */
 struct socket_state {
     struct sockaddr_storage address, peer;
     int listens, hung_up;
+};
+
+struct saved_socket {
+    struct socket_state state;
+    struct sockopts options;
 };
 
 enum { MAX_UNREAD_MESSAGES = 100000 };
@@ -60,24 +67,37 @@ int sockets_check_idle(struct live *lr, int number, int copy)
 
 int sockets_capture(struct live *lr, struct descriptor *descriptor)
 {
-    if (!(descriptor->content = lr_alloc(lr, sizeof(struct socket_state))))
+    struct saved_socket *saved = lr_alloc(lr, sizeof *saved);
+    if (!saved)
         return -1;
-    read_state(descriptor->copy, (void *)descriptor->content);
+    descriptor->content = (char *)saved;
+    read_state(descriptor->copy, &saved->state);
+    sockopts_capture(descriptor, &saved->options);
     return 0;
+}
+
+/* Errors go first: a pending one, such as a refused datagram's, would fail the next read. */
+static void empty(int fd, const struct socket_state *state)
+{
+    char bytes[16384];
+    for (int i = 0; i < MAX_UNREAD_MESSAGES && ready_for(fd, POLLERR); i++)
+        if (!socket_option(fd, SO_ERROR) && recv(fd, bytes, 1, MSG_ERRQUEUE | MSG_DONTWAIT) < 0)
+            break;
+    for (int i = 0; !state->listens && i < MAX_UNREAD_MESSAGES; i++) {
+        ssize_t size = recv(fd, bytes, sizeof bytes, MSG_DONTWAIT);
+        if (size < 0 || (size == 0 && state->hung_up))
+            break;
+    }
 }
 
 int sockets_restore(struct live *lr, struct descriptor *descriptor)
 {
+    const struct saved_socket *saved = (const void *)descriptor->content;
     struct socket_state state;
     read_state(descriptor->copy, &state);
-    if (memcmp((const char *)&state, descriptor->content, sizeof state) != 0)
+    if (memcmp((const char *)&state, (const char *)&saved->state, sizeof state) != 0)
         return lr_cannot(lr, "the client's socket %d was bound, connected or shut down",
                          descriptor->number);
-    char bytes[16384];
-    for (int i = 0; !state.listens && i < MAX_UNREAD_MESSAGES; i++) {
-        ssize_t size = recv(descriptor->copy, bytes, sizeof bytes, MSG_DONTWAIT);
-        if (size < 0 || (size == 0 && state.hung_up))
-            break;
-    }
-    return 0;
+    empty(descriptor->copy, &state);
+    return sockopts_restore(lr, descriptor, &saved->options);
 }

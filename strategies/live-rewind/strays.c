@@ -8,6 +8,7 @@
 #include <sys/fanotify.h>
 
 #include "live-rewind/outside.h"
+#include "live-rewind/places.h"
 #include "live-rewind/proc.h"
 #include "live-rewind/tree.h"
 
@@ -27,6 +28,21 @@ bool strays_ignored(struct live *lr, const char *path)
     return false;
 }
 
+int strays_refuse(struct live *lr, const char *deed, const char *path)
+{
+    return lr_cannot(lr,
+                     "the client %s %s, outside its data directory (if that is no state of the "
+                     "client's, name it in 'ignored_files')",
+                     deed, path);
+}
+
+int strays_check_queue(struct live *lr, uint64_t mask)
+{
+    if (mask & FAN_Q_OVERFLOW)
+        return lr_cannot(lr, "the kernel lost track of the files outside the data directory");
+    return 0;
+}
+
 int strays_check_file(struct live *lr, int fd, const char *path)
 {
     struct stat status;
@@ -37,21 +53,26 @@ int strays_check_file(struct live *lr, int fd, const char *path)
         outside_has(lr, &status) || proc_is_standard_stream(lr, &status) ||
         strays_ignored(lr, path))
         return 0;
-    return lr_cannot(lr,
-                     "the client wrote %s, outside its data directory (if that is no state of "
-                     "the client's, name it in 'ignored_files')",
-                     path);
+    return strays_refuse(lr, "wrote", path);
 }
 
-void strays_watch(struct live *lr)
+static int mark_mount(struct live *lr, const struct place *place)
 {
-    static const char *const places[] = {"root", "cwd", "root/tmp", "root/var/tmp", "root/dev/shm"};
+    char path[40];
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", place->fd);
+    if (fanotify_mark(lr->fanotify_fd, FAN_MARK_ADD | FAN_MARK_MOUNT, FAN_CLOSE_WRITE, AT_FDCWD,
+                      path) < 0)
+        lr_log(lr, WARN, "cannot watch %s, so a file that a test writes there may go unnoticed: %s",
+               place->path, strerror(errno));
+    return 0;
+}
+
+int strays_watch(struct live *lr)
+{
     lr->fanotify_fd =
         fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK | FAN_UNLIMITED_QUEUE,
                       O_RDONLY | O_NONBLOCK | O_NOATIME | O_CLOEXEC);
-    for (size_t i = 0; lr->fanotify_fd >= 0 && i < LR_COUNT(places); i++)
-        fanotify_mark(lr->fanotify_fd, FAN_MARK_ADD | FAN_MARK_MOUNT, FAN_CLOSE_WRITE, lr->proc_fd,
-                      places[i]);
+    return lr->fanotify_fd < 0 ? 0 : places_visit(lr, mark_mount);
 }
 
 static int check_event(struct live *lr, const struct fanotify_event_metadata *event)
@@ -59,7 +80,7 @@ static int check_event(struct live *lr, const struct fanotify_event_metadata *ev
     char name[40];
     char path[PATH_MAX];
     if (event->pid != lr->pid || event->fd < 0)
-        return 0;
+        return strays_check_queue(lr, event->mask);
     (void)snprintf(name, sizeof name, "/proc/self/fd/%d", event->fd);
     return proc_link(lr, name, path) < 0 ? -1 : strays_check_file(lr, event->fd, path);
 }
@@ -70,9 +91,11 @@ static int take_events(struct live *lr, bool checking)
     int status = 0;
     while (lr->fanotify_fd >= 0) {
         ssize_t size = read(lr->fanotify_fd, events, sizeof events);
-        /* Any other error is that of opening one event's file, which uses that event up. */
-        if (size < 0 && (errno == EAGAIN || errno == EINVAL || errno == EMFILE || errno == ENFILE))
+        if (size < 0 && errno == EAGAIN)
             break;
+        /* Any other error is that of opening one event's file, which uses that event up. */
+        if (size < 0 && (errno == EINVAL || errno == EMFILE || errno == ENFILE))
+            return checking ? lr_errno(lr, "learning which files the client wrote") : 0;
         for (ssize_t i = 0; i < size / (ssize_t)sizeof *events; i++) {
             if (checking && status == 0)
                 status = check_event(lr, &events[i]);

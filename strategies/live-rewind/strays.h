@@ -6,12 +6,16 @@
 
 /* Whether `ignored_files` names that path. */
 bool strays_ignored(struct live *lr, const char *path);
+/* Always fails, with "the client <deed> <path>" and the way to allow that. */
+int strays_refuse(struct live *lr, const char *deed, const char *path);
+/* Fails for the fanotify event that says that others were lost. */
+int strays_check_queue(struct live *lr, uint64_t mask);
 /* Fails if the client has written the file that `fd` and `path` stand for, and it is such a file.
  */
 int strays_check_file(struct live *lr, int fd, const char *path);
 
 /* Files that the client has closed again are seen only by root. */
-void strays_watch(struct live *lr);
+int strays_watch(struct live *lr);
 int strays_check_closed(struct live *lr);
-/* Forgets those that the rewind itself made it close. */
+/* Forgets those that were closed so far. */
 void strays_reset(struct live *lr);

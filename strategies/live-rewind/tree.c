@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 
 #include "live-rewind/watch.h"
 
@@ -54,8 +53,10 @@ static void free_node(struct node *node)
         tree_free_names(&node->directory->strangers);
         free(node->directory);
     }
-    if (node)
+    if (node) {
         free(node->written.at);
+        xattrs_free(&node->xattrs);
+    }
     free(node);
 }
 
@@ -103,7 +104,10 @@ static struct node *capture_node(struct live *lr, struct node *parent, int paren
         .has_other_names = S_ISREG(status.st_mode) && status.st_nlink > 1,
     };
     memcpy(node->name, name, strlen(name) + 1);
-    if (S_ISDIR(status.st_mode) && capture_children(lr, node, parent_fd) < 0) {
+    int result = xattrs_read(parent_fd, name, &node->xattrs);
+    if (result < 0)
+        lr_report_errno(lr, "reading the attributes of '%s' in the data directory", name);
+    if (result < 0 || (S_ISDIR(status.st_mode) && capture_children(lr, node, parent_fd) < 0)) {
         free_node(node);
         return NULL;
     }
@@ -229,9 +233,7 @@ const char *tree_path(const struct node *node, char path[PATH_MAX])
 static int open_below(int root_fd, const struct node *node, int flags)
 {
     char path[PATH_MAX];
-    struct open_how how = {.flags = (unsigned)(flags | O_NOFOLLOW | O_CLOEXEC),
-                           .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
-    return (int)syscall(SYS_openat2, root_fd, tree_path(node, path), &how, sizeof how);
+    return lr_open_below(root_fd, tree_path(node, path), flags, RESOLVE_BENEATH);
 }
 
 int tree_open(struct live *lr, const struct node *node, int flags)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "live-rewind/ranges.h"
+#include "live-rewind/xattrs.h"
 
 typedef LR_ARRAY(struct node *) lr_nodes;
 typedef LR_ARRAY(char *) lr_names;
@@ -34,6 +35,7 @@ struct node {
     mode_t mode;
     uid_t user;
     gid_t group;
+    struct xattr *xattrs;
     bool has_other_names;
     enum { WRITERS_NONE, WRITERS_APPEND, WRITERS_ANYWHERE } writers; /* held by the client */
 

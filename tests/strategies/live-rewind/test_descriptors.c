@@ -1,6 +1,7 @@
 #include "tests/strategies/live-rewind/victim.h"
 
 #include <arpa/inet.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -148,14 +149,98 @@ Test(live_descriptors, a_socket_that_was_shut_down_is_named)
     expect_full_reset(make_pair, shut_pair, "shut down");
 }
 
+static int bind_loopback(int type, struct sockaddr_in *address)
+{
+    *address =
+        (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int bound = socket(AF_INET, type, 0);
+    return bind(bound, (struct sockaddr *)address, sizeof *address) == 0 &&
+                   getsockname(bound, (struct sockaddr *)address, &(socklen_t){sizeof *address}) ==
+                       0
+               ? bound
+               : -1;
+}
+
+static int option_of(int number, int level, int name)
+{
+    int value = -1;
+    getsockopt(number, level, name, &value, &(socklen_t){sizeof value});
+    return value;
+}
+
+static bool set_option(int number, int level, int name, int value)
+{
+    return setsockopt(number, level, name, &value, sizeof value) == 0;
+}
+
+static struct sockaddr_in udp_address;
+static int udp_buffer_bytes;
+
+static bool bind_both(void)
+{
+    struct sockaddr_in address;
+    fd = bind_loopback(SOCK_DGRAM, &udp_address);
+    other = bind_loopback(SOCK_STREAM, &address);
+    udp_buffer_bytes = option_of(fd, SOL_SOCKET, SO_RCVBUF);
+    return listen(other, 1) == 0 && set_option(other, SOL_TCP, TCP_KEEPIDLE, 77) &&
+           set_option(fd, SOL_IP, IP_RECVERR, 1);
+}
+
+static bool change_options(void)
+{
+    return set_option(fd, SOL_SOCKET, SO_RCVBUF, 4096) && set_option(fd, SOL_IP, IP_TOS, 0x10) &&
+           set_option(other, SOL_TCP, TCP_KEEPIDLE, 5) &&
+           set_option(other, SOL_TCP, TCP_NODELAY, 1) &&
+           setsockopt(other, SOL_SOCKET, SO_LINGER, &(struct linger){1, 9},
+                      sizeof(struct linger)) == 0;
+}
+
+static bool options_as_set(void)
+{
+    return option_of(fd, SOL_SOCKET, SO_RCVBUF) == udp_buffer_bytes &&
+           option_of(fd, SOL_SOCKET, SO_BUF_LOCK) == 0 && option_of(fd, SOL_IP, IP_TOS) == 0 &&
+           option_of(fd, SOL_SOCKET, SO_PRIORITY) == 0 &&
+           option_of(other, SOL_TCP, TCP_KEEPIDLE) == 77 &&
+           option_of(other, SOL_TCP, TCP_NODELAY) == 0 &&
+           option_of(other, SOL_SOCKET, SO_LINGER) == 0;
+}
+
+Test(live_descriptors, socket_options_come_back)
+{
+    expect_rewound(bind_both, change_options, options_as_set);
+}
+
+static bool send_to(const struct sockaddr_in *address, short awaited)
+{
+    return sendto(fd, "x", 1, 0, (const struct sockaddr *)address, sizeof *address) == 1 &&
+           poll(&(struct pollfd){.fd = fd, .events = awaited}, 1, -1) == 1;
+}
+
+/* The second socket is connected to itself, so it refuses the first one's datagram. */
+static bool leave_datagram_and_error(void)
+{
+    struct sockaddr_in deaf;
+    int refuser = bind_loopback(SOCK_DGRAM, &deaf);
+    return connect(refuser, (struct sockaddr *)&deaf, sizeof deaf) == 0 &&
+           send_to(&udp_address, POLLIN) && send_to(&deaf, POLLERR);
+}
+
+static bool has_no_news(void)
+{
+    return !is_readable(fd);
+}
+
+Test(live_descriptors, a_udp_socket_loses_its_datagrams_and_its_errors)
+{
+    expect_rewound(bind_both, leave_datagram_and_error, has_no_news);
+}
+
 static bool connect_to_self(void)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    fd = socket(AF_INET, SOCK_STREAM, 0);
+    struct sockaddr_in address;
+    fd = bind_loopback(SOCK_STREAM, &address);
     other = socket(AF_INET, SOCK_STREAM, 0);
-    return bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && listen(fd, 1) == 0 &&
-           getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0 &&
-           connect(other, (struct sockaddr *)&address, sizeof address) == 0 &&
+    return listen(fd, 1) == 0 && connect(other, (struct sockaddr *)&address, sizeof address) == 0 &&
            accept(fd, NULL, NULL) >= 0;
 }
 
@@ -266,6 +351,21 @@ Test(live_descriptors, inotify_forgets_new_watches_and_sees_nothing_of_the_rewin
     expect_rewound(watch_datadir, cause_events, watches_as_made);
 }
 
+static bool watch_reads(void)
+{
+    return put_file("file", "x") && (fd = inotify_init1(0)) >= 0 &&
+           inotify_add_watch(fd, "file", IN_ACCESS) > 0;
+}
+
+Test(live_descriptors, inotify_sees_nothing_of_the_verifying)
+{
+    victim_start("", watch_reads);
+    host_capture();
+    host_rewind();
+    cr_assert(victim_does(has_no_news));
+    victim_stop();
+}
+
 static bool end_watch(void)
 {
     return inotify_rm_watch(fd, other) == 0;
@@ -274,79 +374,4 @@ static bool end_watch(void)
 Test(live_descriptors, a_lost_inotify_watch_is_named)
 {
     expect_full_reset(watch_datadir, end_watch, "inotify");
-}
-
-static bool open_logs(void)
-{
-    fd = open("../log", O_WRONLY | O_CREAT | O_APPEND, 0600);
-    return dup2(open("../stderr", O_WRONLY | O_CREAT, 0600), STDERR_FILENO) >= 0;
-}
-
-static bool write_logs(void)
-{
-    return write(fd, "l", 1) == 1 && write(STDERR_FILENO, "e", 1) == 1;
-}
-
-Test(live_descriptors, logs_and_standard_streams_are_not_rewound)
-{
-    victim_start("", open_logs);
-    host_capture();
-    for (int round = 0; round < 3; round++) {
-        cr_assert(victim_does(write_logs));
-        host_rewind();
-    }
-    cr_assert(file_is("../log", "lll") && file_is("../stderr", "eee"));
-    victim_stop();
-}
-
-static bool open_outside(void)
-{
-    return put_file("../outside", "old") && (fd = open("../outside", O_RDWR)) >= 0;
-}
-
-static bool write_outside(void)
-{
-    return write(fd, "newer", 5) == 5;
-}
-
-static bool outside_as_opened(void)
-{
-    return file_is("../outside", "old");
-}
-
-Test(live_descriptors, a_file_held_outside_the_datadir_comes_back)
-{
-    expect_rewound(open_outside, write_outside, outside_as_opened);
-}
-
-Test(live_descriptors, a_new_file_outside_the_datadir_is_named)
-{
-    expect_full_reset(open_file, open_outside, "/outside, outside its data directory");
-}
-
-static bool write_and_close_outside(void)
-{
-    return put_file("../stray.txt", "state");
-}
-
-Test(live_descriptors, a_file_outside_the_datadir_that_was_closed_again_is_named)
-{
-    need_root();
-    expect_full_reset(open_file, write_and_close_outside, "/stray.txt, outside its data directory");
-}
-
-static bool write_everywhere(void)
-{
-    return write_outside() && write_and_close_outside() && put_file("../passing", "") &&
-           unlink("../passing") == 0;
-}
-
-Test(live_descriptors, ignored_files_and_those_that_are_gone_do_not_count)
-{
-    victim_start("ignored_files=*/outside:*.txt", open_outside);
-    host_capture();
-    cr_assert(victim_does(write_everywhere));
-    host_rewind();
-    cr_assert(file_is("../outside", "newer"));
-    victim_stop();
 }

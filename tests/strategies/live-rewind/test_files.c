@@ -3,8 +3,10 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/inotify.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "core/base/child.h"
 #include "core/base/strv.h"
@@ -98,6 +100,64 @@ Test(live_files, modes_come_back)
     expect_rewound(plant, change_modes, as_planted);
 }
 
+static bool label(const char *path, const char *key, const char *value)
+{
+    return setxattr(path, key, value, strlen(value), 0) == 0;
+}
+
+static bool has_label(const char *path, const char *value)
+{
+    char found[16] = "";
+    return getxattr(path, "user.mark", found, sizeof found - 1) > 0 && strcmp(found, value) == 0;
+}
+
+static bool plant_labels(void)
+{
+    return plant() && label("db", "user.mark", "1") && label("db/a", "user.mark", "2") &&
+           label("db/b", "user.mark", "3");
+}
+
+static bool change_labels(void)
+{
+    return removexattr("db", "user.mark") == 0 && label("db/a", "user.mark", "other") &&
+           label(".", "user.new", "") && unlink("db/b") == 0;
+}
+
+static bool labels_as_planted(void)
+{
+    return has_label("db", "1") && has_label("db/a", "2") && has_label("db/b", "3") &&
+           getxattr(".", "user.new", NULL, 0) < 0;
+}
+
+Test(live_files, extended_attributes_come_back_also_on_a_deleted_file)
+{
+    if (!label(scratch_dir(), "user.mark", ""))
+        cr_skip_test("this file system has no extended attributes");
+    expect_rewound(plant_labels, change_labels, labels_as_planted);
+}
+
+static bool plant_set_id(void)
+{
+    return put_file("tool", "") && chmod("tool", 04755) == 0;
+}
+
+static bool give_away(void)
+{
+    return chown("tool", 1, 1) == 0 && chmod("tool", 04755) == 0;
+}
+
+static bool set_id_as_planted(void)
+{
+    struct stat status;
+    return stat("tool", &status) == 0 && status.st_uid == 0 && (status.st_mode & 07777) == 04755;
+}
+
+Test(live_files, an_owner_comes_back_without_costing_the_set_id_bit)
+{
+    need_root();
+    expect_rewound(plant_set_id, give_away, set_id_as_planted);
+}
+
 static bool write_under_a_second_name(void)
 {
     return link("db/a", "new") == 0 && put_file("new", "ALPHA");
@@ -108,17 +168,116 @@ Test(live_files, a_write_through_a_new_hard_link_comes_back)
     expect_rewound(plant, write_under_a_second_name, as_planted);
 }
 
-static bool swap_in_links(void)
+/* Makes a directory and a file that are not the client's, and watches for any use of them. */
+static int watch_bystander(void)
 {
-    return delete_tree() && symlink("../../elsewhere", "db/old") == 0 && unlink("db/a") == 0 &&
-           symlink("../../elsewhere/c", "db/a") == 0;
+    scratch_write("apart/elsewhere/c", "not the client's");
+    int watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    cr_assert(inotify_add_watch(watcher, scratch_path("apart/elsewhere"), IN_ALL_EVENTS) > 0);
+    return watcher;
 }
 
-Test(live_files, a_link_in_place_of_a_file_or_directory_is_not_followed)
+static void expect_bystander_untouched(int watcher)
 {
-    const char *bystander = scratch_write("elsewhere/c", "not the client's");
-    expect_rewound(plant, swap_in_links, as_planted);
-    cr_assert(file_is(bystander, "not the client's"));
+    char events[4096];
+    cr_assert(read(watcher, events, sizeof events) < 0, "the bystander was used");
+    cr_assert(file_is(scratch_path("apart/elsewhere/c"), "not the client's"));
+    cr_assert(read(watcher, events, sizeof events) > 0, "the watch sees nothing");
+    close(watcher);
+}
+
+static bool link_to(const char *bystander, const char *name)
+{
+    return symlink(scratch_path(bystander), name) == 0;
+}
+
+static bool plant_with_links(void)
+{
+    return plant() && link_to("apart/elsewhere", "way") && link_to("apart/elsewhere/c", "file") &&
+           (fd = open("db/a", O_RDWR)) >= 0;
+}
+
+/* In place of an open file, of a directory that was moved, as new names, and touched. */
+static bool swap_in_links(void)
+{
+    return rename("db/old", "new") == 0 && link_to("apart/elsewhere", "db/old") &&
+           unlink("db/a") == 0 && link_to("apart/elsewhere/c", "db/a") &&
+           link_to("apart/elsewhere", "new/way") && link_to("apart/elsewhere", "db/way") &&
+           utimensat(AT_FDCWD, "way", NULL, AT_SYMLINK_NOFOLLOW) == 0 &&
+           utimensat(AT_FDCWD, "file", NULL, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static bool links_are_gone(void)
+{
+    struct stat status;
+    return lstat("db/a", &status) == 0 && S_ISREG(status.st_mode) && as_planted() &&
+           lstat("db/way", &status) < 0;
+}
+
+Test(live_files, no_link_in_the_datadir_is_followed)
+{
+    int watcher = watch_bystander();
+    expect_rewound(plant_with_links, swap_in_links, links_are_gone);
+    expect_bystander_untouched(watcher);
+}
+
+static bool enter_root_with_links(void)
+{
+    return mkdir("../root", 0700) == 0 && link_to("apart/elsewhere", "../root/tmp") &&
+           link_to("apart/elsewhere", "../root/way") && plant() && chroot("../root") == 0;
+}
+
+Test(live_files, no_link_in_the_clients_root_is_followed)
+{
+    need_root();
+    int watcher = watch_bystander();
+    victim_start("", enter_root_with_links);
+    host_capture();
+    cr_assert(victim_does(grow_and_shrink));
+    host_rewind();
+    victim_stop();
+    expect_bystander_untouched(watcher);
+}
+
+static bool link_out_and_write(void)
+{
+    return link("db/a", "../kept.txt") == 0 && put_file("db/a", "ALPHA");
+}
+
+Test(live_files, a_file_that_got_a_name_elsewhere_is_replaced_and_not_written)
+{
+    victim_start("ignored_files=*.txt", plant);
+    host_capture();
+    cr_assert(victim_does(link_out_and_write));
+    host_rewind();
+    cr_assert(victim_does(as_planted) && file_is("../kept.txt", "ALPHA"));
+    victim_stop();
+}
+
+static bool mount_bystander(void)
+{
+    return mkdir("new", 0700) == 0 && mount("../apart/elsewhere", "new", NULL, MS_BIND, NULL) == 0;
+}
+
+static bool enter_own_mounts(void)
+{
+    return unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
+}
+
+Test(live_files, what_is_mounted_into_the_datadir_is_not_emptied)
+{
+    struct rw_error err;
+    need_root();
+    cr_assert(enter_own_mounts());
+    int watcher = watch_bystander();
+    victim_start("", plant);
+    host_capture();
+    cr_assert(victim_does(mount_bystander));
+    int result = host_try_rewind(&err);
+    cr_assert(umount2("new", MNT_DETACH) == 0);
+    assert_fails_with(result, "removing 'new'");
+    victim_stop();
+    expect_bystander_untouched(watcher);
 }
 
 static bool plant_twin(void)
@@ -298,8 +457,7 @@ static void mount_scratch(const char *mkfs)
     need_root();
     const char *image = scratch_write("image", "");
     cr_assert(truncate(image, 320 << 20) == 0);
-    if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
-        rw_exec(RW_ARGV(mkfs, "-q", image), NULL, &err) < 0 ||
+    if (!enter_own_mounts() || rw_exec(RW_ARGV(mkfs, "-q", image), NULL, &err) < 0 ||
         rw_exec(RW_ARGV("mount", "-o", "loop", image, scratch_dir()), NULL, &err) < 0)
         cr_skip_test("cannot mount a file system made by %s", mkfs);
 }

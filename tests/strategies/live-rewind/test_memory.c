@@ -102,6 +102,82 @@ Test(live_memory, huge_pages_and_whole_page_tables_come_back)
     expect_rewound(fill_huge, change_huge, huge_intact);
 }
 
+/* Whether the mapping at that address has a flag, such as " lo". */
+static bool has_flag(const char *address, const char *flag)
+{
+    char line[512];
+    bool inside = false;
+    FILE *file = fopen("/proc/self/smaps", "re");
+    while (fgets(line, sizeof line, file) && !(inside && strncmp(line, "VmFlags:", 8) == 0)) {
+        char *rest = NULL;
+        uintptr_t start = strtoull(line, &rest, 16);
+        if (*rest == '-')
+            inside =
+                start <= (uintptr_t)address && (uintptr_t)address < strtoull(rest + 1, NULL, 16);
+    }
+    (void)fclose(file);
+    return strstr(line, flag) != NULL;
+}
+
+static bool fill_and_advise(void)
+{
+    return fill() && madvise(area, PAGE, MADV_RANDOM) == 0;
+}
+
+static bool change_advice(void)
+{
+    return madvise(area, SIZE, MADV_SEQUENTIAL) == 0 && madvise(area, SIZE, MADV_DONTFORK) == 0;
+}
+
+static bool advice_as_given(void)
+{
+    return intact() && has_flag(area, " rr") && !has_flag(area + PAGE, " sr") &&
+           !has_flag(area + PAGE, " dc");
+}
+
+Test(live_memory, advice_comes_back_under_full_verification)
+{
+    expect_rewound(fill_and_advise, change_advice, advice_as_given);
+}
+
+/* The sanitizer's mlock does nothing. */
+static bool lock_first(void)
+{
+    return syscall(SYS_mlock, area, PAGE) == 0;
+}
+
+static bool fill_and_lock(void)
+{
+    return fill() && lock_first();
+}
+
+static bool lock_others(void)
+{
+    return syscall(SYS_munlockall) == 0 && syscall(SYS_mlock, area + PAGE, 2 * PAGE) == 0;
+}
+
+static bool others_are_unlocked(void)
+{
+    return intact() && !has_flag(area + PAGE, " lo");
+}
+
+static bool first_is_locked(void)
+{
+    return has_flag(area, " lo");
+}
+
+Test(live_memory, locks_come_back_without_verification)
+{
+    for (int was_locked = 0; was_locked < 2; was_locked++) {
+        victim_start("verify=off", was_locked ? fill_and_lock : fill);
+        host_capture();
+        cr_assert(victim_does(lock_others) && !victim_does(others_are_unlocked));
+        host_rewind();
+        cr_assert(victim_does(others_are_unlocked) && victim_does(first_is_locked) == was_locked);
+        victim_stop();
+    }
+}
+
 static bool reserve(void)
 {
     area = map_filled(PAGES, 0);

@@ -24,11 +24,6 @@ static pid_t worker_tid;
 static sem_t wake, done;
 static __thread int thread_local_mark;
 
-static bool nothing(void)
-{
-    return true;
-}
-
 static void *work(void *unused)
 {
     static char stack[65536];
@@ -222,9 +217,12 @@ Test(live_process, a_new_posix_timer_is_named)
 
 static bool start_child(void)
 {
+    pid_t parent = getpid();
     if (fork() == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        pause();
+        if (getppid() == parent) /* it may have been killed already */
+            pause();
+        _exit(0);
     }
     return true;
 }

@@ -303,7 +303,7 @@ void expect_full_reset(victim_step *prepare, victim_step *change, const char *re
     victim_stop();
 }
 
-static bool answer(void)
+bool nothing(void)
 {
     return true;
 }
@@ -313,7 +313,7 @@ void expect_refused(victim_step *prepare, const char *reason)
     struct rw_error err;
     victim_start("idle_timeout=50ms", prepare);
     assert_fails_with(host_try_capture(&err), reason);
-    cr_assert(victim_does(answer));
+    cr_assert(victim_does(nothing));
     victim_stop();
 }
 

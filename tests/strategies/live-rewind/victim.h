@@ -50,6 +50,7 @@ extern void (*host_on_phase)(const char *name);
 void need_root(void);
 
 /* For the victim. */
+bool nothing(void);
 char *map_filled(size_t pages, char byte);
 bool is_filled(const char *bytes, size_t size, char byte);
 bool put_file(const char *path, const char *text);

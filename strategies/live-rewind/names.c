@@ -1,0 +1,207 @@
+/* fanotify on single directories. A mark on a whole file system is refused by an overlay, and would
+ * make the client pay for each of its files in the data directory. */
+#include "live-rewind/names.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/fanotify.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+
+#include "live-rewind/places.h"
+#include "live-rewind/proc.h"
+#include "live-rewind/strays.h"
+#include "live-rewind/tree.h"
+
+enum {
+    EVENTS = FAN_CREATE | FAN_DELETE | FAN_MOVE | FAN_ONDIR,
+    EVENT_BYTES = 16384,
+    /* One level more would reach the layers of our own overlays, in which the client's name is on
+     * what the kernel does for it. */
+    SHARED_LEVELS = 2,
+    OWN_LEVELS = 64,
+};
+
+/* A directory as an event names it: a file system's id, then a struct file_handle. */
+struct identity {
+    fsid_t volume;
+    unsigned size;
+    int type;
+    unsigned char bytes[MAX_HANDLE_SZ];
+};
+
+struct marked {
+    struct identity identity;
+    char *path;
+};
+
+struct names {
+    int fd;
+    LR_ARRAY(struct marked) directories;
+    bool warned;
+};
+
+static size_t identity_bytes(const struct identity *identity)
+{
+    return offsetof(struct identity, bytes) + identity->size;
+}
+
+static int mark(struct live *lr, int fd, const char *path)
+{
+    struct names *names = lr->names;
+    struct marked marked = {.identity.size = MAX_HANDLE_SZ};
+    struct statfs volume;
+    int mount_id;
+    if (fstatfs(fd, &volume) == 0 &&
+        syscall(SYS_name_to_handle_at, fd, "", &marked.identity.size, &mount_id,
+                AT_EMPTY_PATH | LR_AT_HANDLE_FID) == 0 &&
+        fanotify_mark(names->fd, FAN_MARK_ADD, EVENTS, fd, ".") == 0) {
+        marked.identity.volume = volume.f_fsid;
+        if (!(marked.path = lr_strdup(lr, path)))
+            return -1;
+        lr_push(&names->directories, marked);
+    } else if (!names->warned && errno != ENOENT) {
+        names->warned = true;
+        lr_log(lr, WARN, "cannot watch %s/, so a file that a test deletes there goes unnoticed: %s",
+               path, strerror(errno));
+    }
+    return 0;
+}
+
+/* `path` has no slash at its end. Others may change the tree meanwhile, so errors are passed over.
+ */
+static int mark_tree(struct live *lr, int fd, const char *path, int levels)
+{
+    LR_AUTO_NAMES lr_names entries = {0};
+    if (mark(lr, fd, path) < 0)
+        return -1;
+    if (levels > 1)
+        tree_list(fd, &entries);
+    lr_each (name, &entries) {
+        char child_path[PATH_MAX];
+        LR_AUTO_FD int child = lr_open_below(fd, *name, O_PATH | O_DIRECTORY, RESOLVE_NO_XDEV);
+        if (child < 0 || places_is_datadir(lr, child))
+            continue;
+        (void)snprintf(child_path, sizeof child_path, "%s/%s", path, *name);
+        if (mark_tree(lr, child, child_path, levels - 1) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int mark_place(struct live *lr, const struct place *place)
+{
+    struct stat status;
+    if (fstat(place->fd, &status) < 0 || !S_ISDIR(status.st_mode))
+        return 0;
+    return mark_tree(lr, place->fd, place->path[1] ? place->path : "",
+                     place->is_own_root ? OWN_LEVELS : SHARED_LEVELS);
+}
+
+int names_watch(struct live *lr)
+{
+    struct names *names = lr->names = lr_alloc(lr, sizeof *names);
+    if (!names)
+        return -1;
+    /* With the target's id, the events of two files that had one name are not merged. */
+    names->fd = fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK | FAN_UNLIMITED_QUEUE |
+                                  FAN_UNLIMITED_MARKS | LR_FAN_REPORT_NAMES_AND_TARGET,
+                              O_RDONLY);
+    return names->fd < 0 ? 0 : places_visit(lr, mark_place);
+}
+
+/* `record` is what follows the header of the event's record of directory and name. */
+static void find_path(struct live *lr, const char *record, char path[PATH_MAX])
+{
+    struct identity head;
+    memcpy(&head, record, offsetof(struct identity, bytes));
+    const char *directory = "...";
+    lr_each (marked, &lr->names->directories)
+        if (marked->identity.size == head.size &&
+            memcmp((const char *)&marked->identity, record, identity_bytes(&head)) == 0)
+            directory = marked->path;
+    (void)snprintf(path, PATH_MAX, "%s/%s", directory, record + identity_bytes(&head));
+}
+
+/* Whether a written file is a log or a stray is decided where its writing is noticed. */
+static int check_new(struct live *lr, const char *path, bool was_moved)
+{
+    struct stat status;
+    LR_AUTO_FD int fd = proc_open_path(lr, path);
+    if (fd < 0 && errno == ENOENT)
+        return 0;
+    bool is_written = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+                      status.st_nlink == 1 && status.st_size > 0;
+    return is_written && !was_moved ? 0 : strays_refuse(lr, "made", path);
+}
+
+/* `made` gathers the names that are new, and so may go again. */
+static int check_event(struct live *lr, uint64_t mask, const char *path, lr_names *made)
+{
+    if (tree_contains(lr, path) || strays_ignored(lr, path))
+        return 0;
+    if ((mask & FAN_CREATE) || (mask & FAN_MOVE) == FAN_MOVED_TO) {
+        char *copy = lr_strdup(lr, path);
+        if (!copy)
+            return -1;
+        lr_push(made, copy);
+        return check_new(lr, path, mask & FAN_MOVED_TO);
+    }
+    for (size_t i = made->count; i-- > 0;)
+        if (strcmp(made->at[i], path) == 0)
+            return mask & FAN_MOVED_TO ? check_new(lr, path, true) : 0;
+    return strays_refuse(lr, "deleted or renamed", path);
+}
+
+static int check_events(struct live *lr, const char *events, size_t size, lr_names *made)
+{
+    struct fanotify_event_metadata event;
+    for (const char *at = events; at < events + size; at += event.event_len) {
+        memcpy(&event, at, sizeof event);
+        if (strays_check_queue(lr, event.mask) < 0)
+            return -1;
+        struct fanotify_event_info_header header;
+        for (size_t offset = event.metadata_len; event.pid == lr->pid && offset < event.event_len;
+             offset += header.len) {
+            memcpy(&header, at + offset, sizeof header);
+            if (header.info_type != FAN_EVENT_INFO_TYPE_DFID_NAME)
+                continue;
+            char path[PATH_MAX];
+            find_path(lr, at + offset + sizeof header, path);
+            if (check_event(lr, event.mask, path, made) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+int names_check(struct live *lr)
+{
+    if (lr->names->fd < 0)
+        return 0;
+    char events[EVENT_BYTES];
+    LR_AUTO_NAMES lr_names made = {0};
+    for (ssize_t size; (size = read(lr->names->fd, events, sizeof events)) > 0;)
+        if (check_events(lr, events, (size_t)size, &made) < 0)
+            return -1;
+    return errno == EAGAIN ? 0 : lr_errno(lr, "reading the changes outside the data directory");
+}
+
+void names_reset(struct live *lr)
+{
+    char events[EVENT_BYTES];
+    while (lr->names->fd >= 0 && read(lr->names->fd, events, sizeof events) > 0)
+        continue;
+}
+
+void names_free(struct live *lr)
+{
+    if (!lr->names)
+        return;
+    lr_close(&lr->names->fd);
+    lr_each (marked, &lr->names->directories)
+        free(marked->path);
+    free(lr->names->directories.at);
+    free(lr->names);
+}
