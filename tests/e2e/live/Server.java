@@ -97,7 +97,7 @@ public class Server {
         for (int i = 1; i <= 2; i++) {
             int port = Integer.parseInt(args[i]);
             HttpServer server =
-                    HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 0);
+                    HttpServer.create(new InetSocketAddress(InetAddress.getByName(args[3]), port), 0);
             server.createContext("/", Server::serve);
             server.start();
         }
