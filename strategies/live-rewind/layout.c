@@ -263,6 +263,14 @@ static uint64_t flags_for_mmap(const struct mapping *mapping)
     return flags | MAP_FIXED | (mapping->inode ? 0 : MAP_ANONYMOUS);
 }
 
+static void repeat_advice(struct live *lr, const struct stretch *stretch)
+{
+    for (size_t i = 0; i < LR_COUNT(advice_flags); i++)
+        if (mapping_has(stretch->then, advice_flags[i].flag))
+            remote_queue(lr, "repeat its advice on memory", SYS_madvise, stretch->start,
+                         stretch->end - stretch->start, advice_flags[i].value);
+}
+
 static int map_again(struct live *lr, const struct stretch *stretch)
 {
     const struct mapping *then = stretch->then;
@@ -280,10 +288,7 @@ static int map_again(struct live *lr, const struct stretch *stretch)
     }
     remote_queue(lr, "map memory again", SYS_mmap, stretch->start, size, (uint64_t)then->protection,
                  flags_for_mmap(then), (uint64_t)number, file_offset(then, stretch->start));
-    for (size_t i = 0; i < LR_COUNT(advice_flags); i++)
-        if (mapping_has(then, advice_flags[i].flag))
-            remote_queue(lr, "repeat its advice on memory", SYS_madvise, stretch->start, size,
-                         advice_flags[i].value);
+    repeat_advice(lr, stretch);
     if (number >= 0)
         remote_queue(lr, "close a descriptor", SYS_close, (uint64_t)number);
     return 0;
@@ -374,6 +379,8 @@ int layout_restore(struct live *lr)
         } else if (stretch.now->protection != stretch.then->protection) {
             remote_queue(lr, "protect memory", SYS_mprotect, stretch.start, size,
                          (uint64_t)stretch.then->protection);
+            /* A JVM gives memory up by mapping over it, which looks the same but for this. */
+            repeat_advice(lr, &stretch);
         } else {
             continue;
         }

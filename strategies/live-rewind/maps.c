@@ -19,6 +19,9 @@ static struct mapping parse_heading(char *line)
     mapping.device = strtoull(line, &line, 16) << 32;
     mapping.device |= strtoull(line + 1, &line, 16);
     mapping.inode = strtoull(line, &line, 10);
+    /* A System V segment shows its id here, and the first one's is 0. */
+    if (mapping.shared && !mapping.inode)
+        mapping.inode = UINT64_MAX;
     mapping.path = line + strspn(line, " ");
     return mapping;
 }

@@ -34,10 +34,11 @@ struct identity {
 struct marked {
     struct identity identity;
     char *path;
+    lr_names entries; /* at the capture */
 };
 
 struct names {
-    int fd;
+    LR_ARRAY(int) groups;
     LR_ARRAY(struct marked) directories;
     bool warned;
 };
@@ -47,20 +48,45 @@ static size_t identity_bytes(const struct identity *identity)
     return offsetof(struct identity, bytes) + identity->size;
 }
 
-static int mark(struct live *lr, int fd, const char *path)
+static int add_group(struct names *names)
+{
+    /* With the target's id, the events of two files that had one name are not merged. */
+    int group = fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK | FAN_UNLIMITED_QUEUE |
+                                  FAN_UNLIMITED_MARKS | LR_FAN_REPORT_NAMES_AND_TARGET,
+                              O_RDONLY);
+    if (group >= 0)
+        lr_push(&names->groups, group);
+    return group;
+}
+
+/* A btrfs subvolume shares its group with no other volume. */
+static int mark_in_some_group(struct names *names, int fd)
+{
+    lr_each (group, &names->groups) {
+        int result = fanotify_mark(*group, FAN_MARK_ADD, EVENTS, fd, ".");
+        if (result == 0 || errno != EXDEV)
+            return result;
+    }
+    int group = add_group(names);
+    return group < 0 ? -1 : fanotify_mark(group, FAN_MARK_ADD, EVENTS, fd, ".");
+}
+
+/* Takes over `entries`, if the directory can be watched. */
+static int mark(struct live *lr, int fd, const char *path, lr_names *entries)
 {
     struct names *names = lr->names;
-    struct marked marked = {.identity.size = MAX_HANDLE_SZ};
+    struct marked marked = {.identity.size = MAX_HANDLE_SZ, .entries = *entries};
     struct statfs volume;
     int mount_id;
     if (fstatfs(fd, &volume) == 0 &&
         syscall(SYS_name_to_handle_at, fd, "", &marked.identity.size, &mount_id,
                 AT_EMPTY_PATH | LR_AT_HANDLE_FID) == 0 &&
-        fanotify_mark(names->fd, FAN_MARK_ADD, EVENTS, fd, ".") == 0) {
+        mark_in_some_group(names, fd) == 0) {
         marked.identity.volume = volume.f_fsid;
         if (!(marked.path = lr_strdup(lr, path)))
             return -1;
         lr_push(&names->directories, marked);
+        *entries = (lr_names){0};
     } else if (!names->warned && errno != ENOENT) {
         names->warned = true;
         lr_log(lr, WARN, "cannot watch %s/, so a file that a test deletes there goes unnoticed: %s",
@@ -74,20 +100,18 @@ static int mark(struct live *lr, int fd, const char *path)
 static int mark_tree(struct live *lr, int fd, const char *path, int levels)
 {
     LR_AUTO_NAMES lr_names entries = {0};
-    if (mark(lr, fd, path) < 0)
-        return -1;
-    if (levels > 1)
-        tree_list(fd, &entries);
-    lr_each (name, &entries) {
+    tree_list(fd, &entries);
+    for (size_t i = 0; levels > 1 && i < entries.count; i++) {
+        const char *name = entries.at[i];
         char child_path[PATH_MAX];
-        LR_AUTO_FD int child = lr_open_below(fd, *name, O_PATH | O_DIRECTORY, RESOLVE_NO_XDEV);
+        LR_AUTO_FD int child = lr_open_below(fd, name, O_PATH | O_DIRECTORY, RESOLVE_NO_XDEV);
         if (child < 0 || places_is_datadir(lr, child))
             continue;
-        (void)snprintf(child_path, sizeof child_path, "%s/%s", path, *name);
+        (void)snprintf(child_path, sizeof child_path, "%s/%s", path, name);
         if (mark_tree(lr, child, child_path, levels - 1) < 0)
             return -1;
     }
-    return 0;
+    return mark(lr, fd, path, &entries);
 }
 
 static int mark_place(struct live *lr, const struct place *place)
@@ -95,33 +119,35 @@ static int mark_place(struct live *lr, const struct place *place)
     struct stat status;
     if (fstat(place->fd, &status) < 0 || !S_ISDIR(status.st_mode))
         return 0;
+    lr->names->warned = false;
     return mark_tree(lr, place->fd, place->path[1] ? place->path : "",
                      place->is_own_root ? OWN_LEVELS : SHARED_LEVELS);
 }
 
 int names_watch(struct live *lr)
 {
-    struct names *names = lr->names = lr_alloc(lr, sizeof *names);
-    if (!names)
+    if (!(lr->names = lr_alloc(lr, sizeof *lr->names)))
         return -1;
-    /* With the target's id, the events of two files that had one name are not merged. */
-    names->fd = fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK | FAN_UNLIMITED_QUEUE |
-                                  FAN_UNLIMITED_MARKS | LR_FAN_REPORT_NAMES_AND_TARGET,
-                              O_RDONLY);
-    return names->fd < 0 ? 0 : places_visit(lr, mark_place);
+    return add_group(lr->names) < 0 ? 0 : places_visit(lr, mark_place);
 }
 
-/* `record` is what follows the header of the event's record of directory and name. */
-static void find_path(struct live *lr, const char *record, char path[PATH_MAX])
+/* `record` is what follows the header of the event's record of directory and name. Returns whether
+ * that name was there at the capture. */
+static bool find_path(struct live *lr, const char *record, char path[PATH_MAX])
 {
     struct identity head;
     memcpy(&head, record, offsetof(struct identity, bytes));
-    const char *directory = "...";
+    const char *name = record + identity_bytes(&head);
+    const struct marked *directory = NULL;
     lr_each (marked, &lr->names->directories)
         if (marked->identity.size == head.size &&
             memcmp((const char *)&marked->identity, record, identity_bytes(&head)) == 0)
-            directory = marked->path;
-    (void)snprintf(path, PATH_MAX, "%s/%s", directory, record + identity_bytes(&head));
+            directory = marked;
+    (void)snprintf(path, PATH_MAX, "%s/%s", directory ? directory->path : "...", name);
+    for (size_t i = 0; directory && i < directory->entries.count; i++)
+        if (strcmp(directory->entries.at[i], name) == 0)
+            return true;
+    return false;
 }
 
 /* Whether a written file is a log or a stray is decided where its writing is noticed. */
@@ -137,10 +163,15 @@ static int check_new(struct live *lr, const char *path, bool was_moved)
 }
 
 /* `made` gathers the names that are new, and so may go again. */
-static int check_event(struct live *lr, uint64_t mask, const char *path, lr_names *made)
+static int check_event(struct live *lr, uint64_t mask, const char *record, lr_names *made)
 {
+    char path[PATH_MAX];
+    bool is_captured = find_path(lr, record, path);
     if (tree_contains(lr, path) || strays_ignored(lr, path))
         return 0;
+    /* No event says that a rename has deleted what had the name. */
+    if (is_captured && (mask & FAN_MOVED_TO))
+        return strays_refuse(lr, "replaced", path);
     if ((mask & FAN_CREATE) || (mask & FAN_MOVE) == FAN_MOVED_TO) {
         char *copy = lr_strdup(lr, path);
         if (!copy)
@@ -165,43 +196,51 @@ static int check_events(struct live *lr, const char *events, size_t size, lr_nam
         for (size_t offset = event.metadata_len; event.pid == lr->pid && offset < event.event_len;
              offset += header.len) {
             memcpy(&header, at + offset, sizeof header);
-            if (header.info_type != FAN_EVENT_INFO_TYPE_DFID_NAME)
-                continue;
-            char path[PATH_MAX];
-            find_path(lr, at + offset + sizeof header, path);
-            if (check_event(lr, event.mask, path, made) < 0)
+            if (header.info_type == FAN_EVENT_INFO_TYPE_DFID_NAME &&
+                check_event(lr, event.mask, at + offset + sizeof header, made) < 0)
                 return -1;
         }
     }
     return 0;
 }
 
-int names_check(struct live *lr)
+static int check_group(struct live *lr, int group)
 {
-    if (lr->names->fd < 0)
-        return 0;
     char events[EVENT_BYTES];
     LR_AUTO_NAMES lr_names made = {0};
-    for (ssize_t size; (size = read(lr->names->fd, events, sizeof events)) > 0;)
+    for (ssize_t size; (size = read(group, events, sizeof events)) > 0;)
         if (check_events(lr, events, (size_t)size, &made) < 0)
             return -1;
     return errno == EAGAIN ? 0 : lr_errno(lr, "reading the changes outside the data directory");
 }
 
+int names_check(struct live *lr)
+{
+    lr_each (group, &lr->names->groups)
+        if (check_group(lr, *group) < 0)
+            return -1;
+    return 0;
+}
+
 void names_reset(struct live *lr)
 {
     char events[EVENT_BYTES];
-    while (lr->names->fd >= 0 && read(lr->names->fd, events, sizeof events) > 0)
-        continue;
+    lr_each (group, &lr->names->groups)
+        while (read(*group, events, sizeof events) > 0)
+            continue;
 }
 
 void names_free(struct live *lr)
 {
     if (!lr->names)
         return;
-    lr_close(&lr->names->fd);
-    lr_each (marked, &lr->names->directories)
+    lr_each (group, &lr->names->groups)
+        lr_close(group);
+    lr_each (marked, &lr->names->directories) {
         free(marked->path);
+        tree_free_names(&marked->entries);
+    }
+    free(lr->names->groups.at);
     free(lr->names->directories.at);
     free(lr->names);
 }

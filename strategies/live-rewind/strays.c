@@ -72,6 +72,9 @@ int strays_watch(struct live *lr)
     lr->fanotify_fd =
         fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK | FAN_UNLIMITED_QUEUE,
                       O_RDONLY | O_NONBLOCK | O_NOATIME | O_CLOEXEC);
+    if (lr->fanotify_fd < 0 && geteuid() == 0)
+        lr_log(lr, WARN, "no fanotify, so a write outside the data directory may go unnoticed: %s",
+               strerror(errno));
     return lr->fanotify_fd < 0 ? 0 : places_visit(lr, mark_mount);
 }
 

@@ -4,12 +4,12 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/inotify.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include "core/base/child.h"
 #include "core/base/strv.h"
+#include "tests/strategies/live-rewind/mounts.h"
 
 TestSuite(live_files, .timeout = 120);
 
@@ -259,11 +259,6 @@ static bool mount_bystander(void)
     return mkdir("new", 0700) == 0 && mount("../apart/elsewhere", "new", NULL, MS_BIND, NULL) == 0;
 }
 
-static bool enter_own_mounts(void)
-{
-    return unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
-}
-
 Test(live_files, what_is_mounted_into_the_datadir_is_not_emptied)
 {
     struct rw_error err;
@@ -448,18 +443,6 @@ Test(live_files, an_appended_file_that_was_also_cut_comes_back)
 static bool write_in_the_middle(void)
 {
     return pwrite(fd, "b", 1, BIG / 2) == 1;
-}
-
-/* In a mount namespace of the test's own, which takes the mount and its loop device with it. */
-static void mount_scratch(const char *mkfs)
-{
-    struct rw_error err;
-    need_root();
-    const char *image = scratch_write("image", "");
-    cr_assert(truncate(image, 320 << 20) == 0);
-    if (!enter_own_mounts() || rw_exec(RW_ARGV(mkfs, "-q", image), NULL, &err) < 0 ||
-        rw_exec(RW_ARGV("mount", "-o", "loop", image, scratch_dir()), NULL, &err) < 0)
-        cr_skip_test("cannot mount a file system made by %s", mkfs);
 }
 
 Test(live_files, xfs_tells_which_extents_were_written)

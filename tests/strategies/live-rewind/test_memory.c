@@ -140,6 +140,21 @@ Test(live_memory, advice_comes_back_under_full_verification)
     expect_rewound(fill_and_advise, change_advice, advice_as_given);
 }
 
+static bool give_up_as_a_jvm_does(void)
+{
+    return mmap(area, SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == area;
+}
+
+Test(live_memory, advice_comes_back_on_memory_that_was_mapped_over_even_without_verification)
+{
+    victim_start("verify=off", fill_and_advise);
+    host_capture();
+    cr_assert(victim_does(give_up_as_a_jvm_does));
+    host_rewind();
+    cr_assert(victim_does(advice_as_given));
+    victim_stop();
+}
+
 /* The sanitizer's mlock does nothing. */
 static bool lock_first(void)
 {

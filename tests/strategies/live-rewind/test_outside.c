@@ -7,6 +7,10 @@
 #include <sys/shm.h>
 #include <sys/stat.h>
 
+#include "core/base/child.h"
+#include "core/base/strv.h"
+#include "tests/strategies/live-rewind/mounts.h"
+
 TestSuite(live_outside, .timeout = 120);
 
 static int fd;
@@ -141,6 +145,32 @@ Test(live_outside, a_name_that_was_deleted_moved_or_made_is_named)
     expect_full_reset(settle_outside, make_directory, "/sub/new, outside");
 }
 
+static bool replace_and_delete_name(void)
+{
+    return put_file("sub/new", "") && rename("sub/new", "sub/old") == 0 && delete_name();
+}
+
+Test(live_outside, a_name_that_was_replaced_and_then_deleted_is_named)
+{
+    need_root();
+    expect_full_reset(settle_outside, replace_and_delete_name, "/sub/old, outside");
+}
+
+static bool settle_in_a_subvolume(void)
+{
+    return chdir("../volume") == 0 && mkdir("sub", 0700) == 0 && put_file("sub/old", "x");
+}
+
+Test(live_outside, names_are_watched_in_a_btrfs_subvolume_beside_other_file_systems)
+{
+    struct rw_error err;
+    mount_scratch("mkfs.btrfs");
+    assert_ok(
+        rw_exec(RW_ARGV("btrfs", "-q", "subvolume", "create", scratch_path("volume")), NULL, &err));
+    expect_full_reset(settle_in_a_subvolume, delete_name, "/sub/old, outside");
+    cr_assert(umount2(scratch_dir(), MNT_DETACH) == 0);
+}
+
 static bool use_passing_names(void)
 {
     return put_file("a", "x") && rename("a", "b") == 0 && unlink("b") == 0 &&
@@ -196,6 +226,30 @@ Test(live_outside, a_change_to_a_system_v_object_is_named)
     expect_full_reset(make_system_v, post, "System V semaphore set");
     expect_full_reset(make_system_v, send_message, "System V message queue");
     expect_full_reset(nothing, make_segment, "System V memory segment");
+}
+
+static char *segment;
+
+static bool attach_segment(void)
+{
+    segment = shmat(shmget(IPC_PRIVATE, PAGE, 0600), NULL, 0);
+    return segment != MAP_FAILED && (*segment = 'a');
+}
+
+static bool write_segment(void)
+{
+    return (*segment = 'b');
+}
+
+static bool segment_as_attached(void)
+{
+    return *segment == 'a';
+}
+
+Test(live_outside, an_attached_segment_comes_back_even_if_its_id_is_0)
+{
+    enter_own_ipc();
+    expect_rewound(attach_segment, write_segment, segment_as_attached);
 }
 
 static bool leave_our_ipc(void)
