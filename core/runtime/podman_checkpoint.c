@@ -24,21 +24,17 @@
 
 static const struct rw_daemon_call long_post = {.method = "POST", .is_long = true};
 
-/* crun may be built without CRIU, and older ones pass it none of our settings. */
-static int choose_oci_runtime(struct rw_daemon *daemon, bool pre_dump, struct rw_error *err)
+/* crun may be built without CRIU, and before 1.26 passes it none of our settings. */
+static int choose_oci_runtime(struct rw_daemon *daemon, struct rw_error *err)
 {
     RW_AUTO_JSON cJSON *info = NULL;
     if (rw_daemon_call(daemon, RW_GET(&info), err, "info") < 0)
         return rw_wrap(err, "asking Podman at %s about itself", daemon->endpoint);
-    const cJSON *current = rw_json_at(info, "host.ociRuntime");
-    const char *version = rw_json_text(current, "version");
-    if (!rw_streq(rw_json_text(current, "name"), "crun") ||
-        (!pre_dump && version && strstr(version, "+CRIU")))
+    if (!rw_streq(rw_json_text(rw_json_at(info, "host.ociRuntime"), "name"), "crun"))
         return 0;
     RW_AUTO_FREE char *runc = rw_which("runc");
     if (!runc)
-        return rw_fail(err, ENOENT, "Podman's crun cannot %s: install runc",
-                       pre_dump ? "be given a pre-dump mode" : "checkpoint");
+        return rw_fail(err, ENOENT, "checkpoints are not made with Podman's crun: install runc");
     daemon->oci_runtime = "runc";
     return 0;
 }
@@ -54,10 +50,9 @@ static int check_modes(const struct rw_checkpoint_request *request, struct rw_er
 int rw_podman_checkpoint_check(struct rw_runtime *runtime,
                                const struct rw_checkpoint_request *request, struct rw_error *err)
 {
-    bool pre_dump = request->pre_dump_rounds > 0;
-    if (check_modes(request, err) < 0 || rw_criu_check(pre_dump, err) < 0)
+    if (check_modes(request, err) < 0 || rw_criu_check(request->pre_dump_rounds > 0, err) < 0)
         return -1;
-    return choose_oci_runtime(runtime->daemon, pre_dump, err);
+    return choose_oci_runtime(runtime->daemon, err);
 }
 
 /* From CRIU's own file, since the answer to an export is the archive. */
