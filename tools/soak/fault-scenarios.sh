@@ -18,7 +18,7 @@ declare -A POINTS=(
         file-replace file-copy'
     [cleanup]='undo-step undo-stepped control-write'
     [in-place]='network-create container-create container-start container-remove daemon-acted
-        checkpoint restore'
+        checkpoint restore container-root'
     [archive]='checkpoint restore container-remove undo-step'
     [recreate]='container-start container-remove client-started client-stop'
     [docker]='network-create container-create container-start container-remove daemon-acted'
