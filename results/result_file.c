@@ -5,12 +5,12 @@
 #include "results/journal.h"
 #include "results/layout.h"
 #include "results/step_files.h"
-#include "results/walk.h"
+#include "results/step_tree.h"
 
 #include <math.h>
 #include <string.h>
 
-/* ---- from the journal ---- */
+/* ---- making ---- */
 
 static int write_pre_runs(struct rw_journal *journal, struct rw_jw *w, struct rw_error *err)
 {
@@ -71,135 +71,6 @@ static int write_from_journal(const char *run_dir, struct rw_json_out *out, stru
     return 0;
 }
 
-/* ---- from the step files ---- */
-
-struct found {
-    const char *run_dir;
-    struct found_dir {
-        char *name;
-        char *path;
-        bool has[RW_RESULT_STEPS];
-    } * dirs;
-    size_t count;
-};
-
-static void found_free(struct found *found)
-{
-    for (size_t i = 0; i < found->count; i++) {
-        free(found->dirs[i].name);
-        free(found->dirs[i].path);
-    }
-    free(found->dirs);
-}
-
-static int note_dir(void *context, const char *path, const char *relative, bool is_dir,
-                    struct rw_error *err)
-{
-    (void)err;
-    struct found *found = context;
-    struct found_dir dir = {0};
-    bool any = false;
-    for (enum rw_result_step step = 0; is_dir && step < RW_RESULT_STEPS; step++) {
-        RW_AUTO_FREE char *file = rw_layout_step_file(path, step, RW_AGGREGATED_SUFFIX);
-        dir.has[step] = rw_exists(file);
-        any = any || dir.has[step];
-    }
-    if (!any)
-        return 0;
-    RW_AUTO_FREE char *name_file = rw_path_join(path, RW_TEST_NAME_FILE);
-    RW_AUTO_BUF struct rw_buf name = {0};
-    bool named = rw_file_read(name_file, &name, NULL) == 0 && name.length > 0;
-    if (named && name.data[name.length - 1] == '\n')
-        rw_buf_truncate(&name, name.length - 1);
-    dir.name = rw_strdup(named ? name.data : relative);
-    dir.path = rw_strdup(path);
-    *RW_APPEND(found->dirs, found->count) = dir;
-    return 0;
-}
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(((const struct found_dir *)a)->name, ((const struct found_dir *)b)->name);
-}
-
-static int find_steps(struct found *found, struct rw_error *err)
-{
-    if (rw_walk(found->run_dir, note_dir, found, err) < 0)
-        return -1;
-    if (found->count > 0) {
-        qsort(found->dirs, found->count, sizeof *found->dirs, by_name);
-        return 0;
-    }
-    RW_AUTO_FREE char *config = rw_path_join(found->run_dir, RW_CONFIG_FILE);
-    if (!rw_exists(config))
-        return rw_fail(err, ENOENT, "%s is not a run directory: it has no %s and no step files",
-                       found->run_dir, RW_CONFIG_FILE);
-    return 0;
-}
-
-static int write_found_step(const struct found_dir *dir, enum rw_result_step step, const char *key,
-                            struct rw_jw *w, struct rw_error *err)
-{
-    RW_AUTO_FREE char *path = rw_layout_step_file(dir->path, step, RW_AGGREGATED_SUFFIX);
-    RW_AUTO_BUF struct rw_buf text = {0};
-    if (rw_file_read(path, &text, err) < 0)
-        return -1;
-    struct rw_span json = rw_span_skip_bom((struct rw_span){rw_buf_text(&text), text.length});
-    if (rw_scan_check(json, err) < 0)
-        return rw_wrap(err, "%s", path);
-    rw_jw_object(w, key);
-    rw_jw_reformat(w, "aggregated", json);
-    rw_jw_end_object(w);
-    return 0;
-}
-
-static bool is_test(const struct found_dir *dir)
-{
-    return dir->has[RW_RESULT_SETUP] || dir->has[RW_RESULT_TEST] || dir->has[RW_RESULT_CLEANUP];
-}
-
-static int write_found_test(const struct found_dir *dir, struct rw_jw *w, const char *key,
-                            struct rw_error *err)
-{
-    rw_jw_object(w, key);
-    rw_jw_text(w, "dir", "");
-    rw_jw_object(w, "steps");
-    for (enum rw_result_step step = 0; step < RW_RESULT_TEST_STEPS; step++)
-        if (dir->has[step] && write_found_step(dir, step, rw_result_step_name(step), w, err) < 0)
-            return -1;
-    rw_jw_end_object(w);
-    rw_jw_end_object(w);
-    return 0;
-}
-
-static int write_from_steps(const char *run_dir, struct rw_json_out *out, struct rw_error *err)
-{
-    __attribute__((cleanup(found_free))) struct found found = {.run_dir = run_dir};
-    if (find_steps(&found, err) < 0)
-        return -1;
-    size_t pre_runs = 0;
-    for (size_t i = 0; i < found.count; i++) {
-        const struct found_dir *dir = &found.dirs[i];
-        if (!dir->has[RW_RESULT_PRE_RUN])
-            continue;
-        if (pre_runs++ == 0)
-            rw_jw_object(&out->w, "pre_run_steps");
-        if (write_found_step(dir, RW_RESULT_PRE_RUN, dir->name, &out->w, err) < 0)
-            return -1;
-    }
-    if (pre_runs > 0)
-        rw_jw_end_object(&out->w);
-    rw_jw_object(&out->w, "tests");
-    for (size_t i = 0; i < found.count; i++) {
-        const struct found_dir *dir = &found.dirs[i];
-        if (is_test(dir) &&
-            (write_found_test(dir, &out->w, dir->name, err) < 0 || rw_json_out_flush(out, err) < 0))
-            return -1;
-    }
-    rw_jw_end_object(&out->w);
-    return 0;
-}
-
 static bool has_file(const char *run_dir, const char *name)
 {
     RW_AUTO_FREE char *path = rw_path_join(run_dir, name);
@@ -234,7 +105,7 @@ int rw_result_file_build(const char *run_dir, struct rw_error *err)
         return -1;
     rw_jw_object(&out.w, NULL);
     if ((has_file(run_dir, RW_JOURNAL_FILE) ? write_from_journal(run_dir, &out, err)
-                                            : write_from_steps(run_dir, &out, err)) < 0)
+                                            : rw_step_tree_write(run_dir, &out, err)) < 0)
         return -1;
     rw_jw_end_object(&out.w);
     return rw_json_out_commit(&out, err);
@@ -271,9 +142,10 @@ static int check_numbers(const char *name, const cJSON *test, struct rw_error *e
     return 0;
 }
 
-static int visit_test(const struct rw_test_visitor *visitor, const char *name, struct rw_span text,
+static int visit_test(const void *context, const char *name, struct rw_span text,
                       struct rw_error *err)
 {
+    const struct rw_test_visitor *visitor = context;
     RW_AUTO_JSON cJSON *test = NULL;
     if (rw_json_parse(text, &test, err) < 0)
         return -1;
@@ -323,30 +195,15 @@ static int read_journal(const char *run_dir, const struct rw_test_visitor *visit
     return 0;
 }
 
-static int read_steps(const char *run_dir, const struct rw_test_visitor *visitor,
-                      struct rw_error *err)
-{
-    __attribute__((cleanup(found_free))) struct found found = {.run_dir = run_dir};
-    if (find_steps(&found, err) < 0)
-        return -1;
-    for (size_t i = 0; i < found.count; i++) {
-        const struct found_dir *dir = &found.dirs[i];
-        RW_AUTO_JW struct rw_jw w = {.compact = true};
-        if (is_test(dir) && (write_found_test(dir, &w, NULL, err) < 0 ||
-                             visit_test(visitor, dir->name, rw_span_of(w.text.data), err) < 0))
-            return -1;
-    }
-    return 0;
-}
-
 int rw_run_read_tests(const char *run_dir, const struct rw_test_visitor *visitor,
                       struct rw_error *err)
 {
     if (check_run_dir(run_dir, err) < 0)
         return -1;
     if (!has_file(run_dir, RW_RESULT_FILE))
-        return has_file(run_dir, RW_JOURNAL_FILE) ? read_journal(run_dir, visitor, err)
-                                                  : read_steps(run_dir, visitor, err);
+        return has_file(run_dir, RW_JOURNAL_FILE)
+                   ? read_journal(run_dir, visitor, err)
+                   : rw_step_tree_read(run_dir, visit_test, visitor, err);
     RW_AUTO_FREE char *path = rw_path_join(run_dir, RW_RESULT_FILE);
     RW_AUTO_STREAM FILE *stream = NULL;
     if (rw_stream_open(path, &stream, err) < 0)

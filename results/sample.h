@@ -57,7 +57,6 @@ void rw_tally_add_all(struct rw_tally *tally, const struct rw_tally *more);
 /* As an object; NULL is an empty one. */
 void rw_tally_write(const struct rw_tally *tally, struct rw_jw *w, const char *key);
 void rw_tally_free(struct rw_tally *tally); /* leaves it empty */
-#define RW_AUTO_TALLY __attribute__((cleanup(rw_tally_free)))
 
 /* One execution of a test. Its gas, its payloads' time and the whole step's time are the sums over
  * the test step's recorded calls. */

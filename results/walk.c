@@ -27,7 +27,8 @@ int rw_walk(const char *root, rw_walk_fn *visit, void *context, struct rw_error 
                 return rw_fail_errno(err, "stat %s", path);
             }
             bool is_dir = S_ISDIR(status.st_mode);
-            bool is_file = S_ISREG(status.st_mode) && !rw_starts_with(names.items[i], ".new-");
+            bool is_file =
+                S_ISREG(status.st_mode) && !rw_starts_with(names.items[i], RW_NEW_FILE_PREFIX);
             if ((is_dir || is_file) && visit(context, path, relative, is_dir, err) < 0)
                 return -1;
             if (is_dir)

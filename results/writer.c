@@ -322,12 +322,6 @@ int rw_results_add_call(struct rw_results *results, const struct rw_call *call,
     return rw_step_log_add(&attempt->logs[attempt->step], call, err);
 }
 
-int rw_results_amend_call(struct rw_results *results, enum rw_result_step step, size_t index,
-                          bool ok, struct rw_error *err)
-{
-    return rw_step_log_amend(&results->attempt.logs[step], index, ok, err);
-}
-
 int rw_results_add_dump(struct rw_results *results, const char *filename, struct rw_span response,
                         struct rw_error *err)
 {

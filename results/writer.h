@@ -79,9 +79,6 @@ void rw_results_begin_step(struct rw_results *results, enum rw_result_step step)
 /* Memory does not grow with the number of calls or the size of the responses. */
 int rw_results_add_call(struct rw_results *results, const struct rw_call *call,
                         struct rw_error *err);
-/* Changes the status of a call of the open attempt. Calls are numbered from 0 within a step. */
-int rw_results_amend_call(struct rw_results *results, enum rw_result_step step, size_t index,
-                          bool ok, struct rw_error *err);
 /* post_test_rpc_calls/<filename>.json of the open attempt. */
 int rw_results_add_dump(struct rw_results *results, const char *filename, struct rw_span response,
                         struct rw_error *err);

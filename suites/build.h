@@ -30,7 +30,7 @@ int rw_steps_digest(struct rw_suite *suite, struct rw_error *err);
 void rw_build_describe(struct rw_build *build, const char *key, const char *text);
 void rw_build_describe_list(struct rw_build *build, const char *key, const char *const texts[]);
 
-void rw_step_file_set(struct rw_step_file *step, const char *path, const char *og_path);
+void rw_step_file_set(struct rw_step_file *step, const char *path, const char *shown_path);
 void rw_test_free(struct rw_test *test);
 
 static inline bool rw_has_items(const char *const texts[])

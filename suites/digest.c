@@ -193,9 +193,9 @@ static int read_step(struct digest *digest, struct rw_step_file *step, struct rw
 static int add_step(struct digest *digest, struct rw_step_file *step, struct rw_error *err)
 {
     if (step->path && read_step(digest, step, err) < 0)
-        return rw_wrap(err, "step file %s", step->og_path);
+        return rw_wrap(err, "step file %s", step->shown_path);
     if (step->path && !step->size_bytes)
-        rw_warn("the step file %s is empty", step->og_path);
+        rw_warn("the step file %s is empty", step->shown_path);
     return 0;
 }
 

@@ -7,11 +7,6 @@
 
 #include <unistd.h>
 
-bool rw_is_url(const char *text)
-{
-    return rw_starts_with(text, "http://") || rw_starts_with(text, "https://");
-}
-
 int rw_fetch_check_size(const struct rw_fetcher *fetcher, uint64_t so_far, uint64_t more,
                         struct rw_error *err)
 {

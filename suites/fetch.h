@@ -3,7 +3,6 @@
 
 #include "suites/spec.h"
 
-bool rw_is_url(const char *text);
 /* Fails with EFBIG if `more` bytes would take a download or an unpacked archive past the limit. */
 int rw_fetch_check_size(const struct rw_fetcher *fetcher, uint64_t so_far, uint64_t more,
                         struct rw_error *err);

@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/file.h"
+#include "suites/utf8.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -27,19 +28,6 @@ char *rw_path_clean(const char *path)
 bool rw_path_escapes(const char *clean_path)
 {
     return rw_streq(clean_path, "..") || rw_starts_with(clean_path, "../");
-}
-
-locale_t rw_utf8_enter(void)
-{
-    static locale_t utf8;
-    if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    return uselocale(utf8);
-}
-
-void rw_utf8_leave(const locale_t *previous)
-{
-    uselocale(*previous);
 }
 
 /* One part of a pattern in fnmatch's syntax, where "[!" would negate. */

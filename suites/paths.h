@@ -3,8 +3,6 @@
 
 #include "core/base/strv.h"
 
-#include <locale.h>
-
 /* As a relative path without empty and "." parts, with ".." only at its start. */
 char *rw_path_clean(const char *path) RW_RETURNS_NEW;
 /* Whether a clean path leaves the directory that it is relative to. */
@@ -17,9 +15,3 @@ int rw_glob(const char *root, const char *pattern, struct rw_strv *matches, stru
 /* Adds the paths of all files below `dir`, in the same order. Links to directories are followed,
  * but never in a circle. */
 int rw_walk_files(const char *dir, struct rw_strv *paths, struct rw_error *err);
-
-/* File names are UTF-8, whatever the user's locale: libraries are told so for one scope. */
-locale_t rw_utf8_enter(void);
-void rw_utf8_leave(const locale_t *previous);
-#define RW_UTF8_SCOPE                                                                              \
-    __attribute__((cleanup(rw_utf8_leave), unused)) locale_t utf8_scope_ = rw_utf8_enter()

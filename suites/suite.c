@@ -41,11 +41,11 @@ void rw_build_describe_list(struct rw_build *build, const char *key, const char 
         cJSON_AddItemToArray(list, without_secrets(*texts));
 }
 
-void rw_step_file_set(struct rw_step_file *step, const char *path, const char *og_path)
+void rw_step_file_set(struct rw_step_file *step, const char *path, const char *shown_path)
 {
     step->path = rw_strdup(path);
     step->original_path = rw_strdup(path);
-    step->og_path = rw_strdup(og_path);
+    step->shown_path = rw_strdup(shown_path);
 }
 
 static int check_selection(const struct rw_build *build, struct rw_error *err)
@@ -98,7 +98,7 @@ static void free_step(struct rw_step_file *step)
 {
     free(step->path);
     free(step->original_path);
-    free(step->og_path);
+    free(step->shown_path);
 }
 
 void rw_test_free(struct rw_test *test)

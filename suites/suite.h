@@ -8,7 +8,7 @@
 struct rw_step_file {
     char *path;          /* a request a line; NULL if the test lacks this step */
     char *original_path; /* the bytes that are hashed and copied: differs for a JSON array */
-    char *og_path;       /* as summary.json shows it; also the name of a pre-run step */
+    char *shown_path;    /* as summary.json shows it; also the name of a pre-run step */
     uint64_t size_bytes; /* of the original */
 };
 

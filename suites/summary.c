@@ -11,7 +11,7 @@ static void write_pre_run_steps(const struct rw_suite *suite, uint64_t max_bytes
     for (size_t i = 0; i < suite->pre_run_count; i++) {
         const struct rw_step_file *step = &suite->pre_run_steps[i];
         rw_jw_object(w, NULL);
-        rw_jw_text(w, "og_path", step->og_path);
+        rw_jw_text(w, "og_path", step->shown_path);
         if (step->size_bytes)
             rw_jw_uint(w, "size_bytes", step->size_bytes);
         if (max_bytes && step->size_bytes > max_bytes)
@@ -91,7 +91,7 @@ static int write_test(const struct rw_test *test, struct rw_jw *w, struct rw_err
         if (!test->steps[stage].path)
             continue;
         rw_jw_object(w, rw_stage_names[stage]);
-        rw_jw_text(w, "og_path", test->steps[stage].og_path);
+        rw_jw_text(w, "og_path", test->steps[stage].shown_path);
         rw_jw_end_object(w);
     }
     if (test->eest_info_json)

@@ -7,7 +7,6 @@ struct rw_arena;
 
 struct rw_arena *rw_arena_new(void) RW_RETURNS_NEW;
 void rw_arena_free(struct rw_arena **arena);
-#define RW_AUTO_ARENA __attribute__((cleanup(rw_arena_free)))
 
 /* Takes over memory from malloc, and returns it. */
 void *rw_arena_keep(struct rw_arena *arena, void *memory) __attribute__((returns_nonnull));

@@ -8,8 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define NEW_FILE_PREFIX ".new-"
-
 void rw_close(int *fd)
 {
     int saved_errno = errno;
@@ -96,7 +94,7 @@ int rw_file_set(const char *path, const char *text, struct rw_error *err)
 int rw_new_file_open(struct rw_new_file *file, const char *path, struct rw_error *err)
 {
     RW_AUTO_FREE char *dir = rw_path_dir(path);
-    RW_AUTO_FREE char *temp_path = rw_path_unique(dir, NEW_FILE_PREFIX);
+    RW_AUTO_FREE char *temp_path = rw_path_unique(dir, RW_NEW_FILE_PREFIX);
     int fd = open(temp_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd < 0)
         return rw_fail_errno(err, "create %s", path);
@@ -134,7 +132,7 @@ int rw_new_file_sweep(const char *dir, struct rw_error *err)
         return -1;
     for (size_t i = 0; i < names.count; i++) {
         RW_AUTO_FREE char *path = rw_path_join(dir, names.items[i]);
-        if (rw_starts_with(names.items[i], NEW_FILE_PREFIX))
+        if (rw_starts_with(names.items[i], RW_NEW_FILE_PREFIX))
             unlink(path);
     }
     return 0;

@@ -40,6 +40,9 @@ int rw_file_replace(const char *path, const void *bytes, size_t length, struct r
 int rw_file_replace_durably(const char *path, const void *bytes, size_t length,
                             struct rw_error *err);
 
+/* How the name of such a file starts until it is whole. */
+#define RW_NEW_FILE_PREFIX ".new-"
+
 /* The same for content that is streamed: write to `fd`, then commit. */
 struct rw_new_file {
     int fd;

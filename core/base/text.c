@@ -27,6 +27,12 @@ struct rw_span rw_span_trim(struct rw_span span)
     return span;
 }
 
+char *rw_trimmed_copy(struct rw_span span)
+{
+    span = rw_span_trim(span);
+    return rw_strndup(span.data, span.length);
+}
+
 struct rw_span rw_span_skip_bom(struct rw_span span)
 {
     if (span.length >= 3 && memcmp(span.data, "\xef\xbb\xbf", 3) == 0)
@@ -54,6 +60,11 @@ bool rw_ends_with(const char *text, const char *suffix)
 bool rw_has_text(const char *text)
 {
     return text && *text;
+}
+
+bool rw_is_url(const char *text)
+{
+    return rw_starts_with(text, "http://") || rw_starts_with(text, "https://");
 }
 
 void rw_copy_text(char *out, size_t size, const char *text)

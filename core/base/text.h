@@ -13,6 +13,7 @@ struct rw_span rw_span_of(const char *text);
 bool rw_span_is(struct rw_span span, const char *text);
 /* Without surrounding white space. */
 struct rw_span rw_span_trim(struct rw_span span);
+char *rw_trimmed_copy(struct rw_span span) RW_RETURNS_NEW;
 /* Without a leading UTF-8 byte order mark. */
 struct rw_span rw_span_skip_bom(struct rw_span span);
 
@@ -22,6 +23,8 @@ bool rw_starts_with(const char *text, const char *prefix);
 bool rw_ends_with(const char *text, const char *suffix);
 /* Neither NULL nor empty. */
 bool rw_has_text(const char *text);
+/* Starts with http:// or https://. */
+bool rw_is_url(const char *text);
 /* Copies, cutting to fit. */
 void rw_copy_text(char *out, size_t size, const char *text);
 

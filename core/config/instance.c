@@ -174,7 +174,7 @@ static int finish_runtime(struct rw_plan *plan, struct rw_instance *instance, st
         const char *url = rw_node_text(instance->node, *key);
         if (!url)
             return rw_node_fail(instance->node, err, "the external runtime needs '%s'", *key);
-        if (!rw_is_http_url(url))
+        if (!rw_is_url(url))
             return rw_node_fail(rw_node_get(instance->node, *key), err,
                                 "'%s' does not start with http:// or https://", url);
     }

@@ -31,8 +31,6 @@ void rw_write_redacted(struct rw_jw *w, const char *key, const struct rw_plan *p
 void rw_write_redacted_json(struct rw_jw *w, const char *key, const struct rw_plan *plan,
                             const char *json);
 
-bool rw_is_http_url(const char *text);
-
 /* benchmarkoor has one name and a flag for what are two plugins here. */
 #define RW_CHECKPOINT_STRATEGY "container-checkpoint-restore"
 #define RW_IN_PLACE_PLUGIN "container-checkpoint-restore-in-place"

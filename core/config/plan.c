@@ -9,11 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-bool rw_is_http_url(const char *text)
-{
-    return rw_starts_with(text, "http://") || rw_starts_with(text, "https://");
-}
-
 static const char *default_cache_dir(struct rw_arena *arena)
 {
     const char *home = getenv("HOME");
@@ -50,7 +45,7 @@ static int finish_s3(struct rw_plan *plan, const struct rw_node *benchmark, stru
         return rw_node_fail(node, err, "'bucket' is required when enabled");
     if (!s3->endpoint_url)
         return 0;
-    const char *host = rw_is_http_url(s3->endpoint_url) ? strstr(s3->endpoint_url, "//") + 2 : "";
+    const char *host = rw_is_url(s3->endpoint_url) ? strstr(s3->endpoint_url, "//") + 2 : "";
     const char *path = host + strcspn(host, "/?#");
     if (path == host || (*path && !rw_streq(path, "/")))
         return rw_node_fail(rw_node_get(node, "endpoint_url"), err,

@@ -118,7 +118,7 @@ int rw_datadir_promote(struct rw_datadir *datadir, struct rw_error *err)
     return 0;
 }
 
-int rw_datadir_settle(struct rw_datadir *datadir, struct rw_error *err)
+int rw_datadir_write_back(struct rw_datadir *datadir, struct rw_error *err)
 {
     if (rw_sync_file_system(datadir->path, err) < 0)
         return -1;

@@ -1,6 +1,6 @@
 /* A disposable data directory for a client, and a baseline to put it back to.
  *
- *   resolve, prepare, { commit | rollback | baseline | settle | check }..., release
+ *   resolve, prepare, { commit | rollback | baseline | write_back | check }..., release
  *
  * The source is never changed, except by `direct` and by a promotion. All that outlives the
  * process is recorded in the undo journal first. */
@@ -23,8 +23,8 @@ struct rw_datadir_spec {
     const char *label;      /* goes into their names, such as the instance's id; may be NULL */
     struct rw_datadir_needs needs;
     bool plain_copy; /* `copy` takes no reflinks: for comparisons */
-    bool
-        bare_refusal; /* rw_datadir_resolve gives the reason alone, and looks for no other method */
+    /* rw_datadir_resolve gives the reason alone, and looks for no other method. */
+    bool bare_refusal;
 };
 
 struct rw_datadir_choice {
@@ -40,6 +40,14 @@ struct rw_datadir;
 
 /* The methods' names, without "auto"; ends in NULL. */
 const char *const *rw_datadir_methods(void);
+/* What a method takes for itself, so that no other client can have it at the same time. */
+enum rw_datadir_claim {
+    RW_CLAIMS_NOTHING,
+    RW_CLAIMS_SOURCE,      /* the client works in the source, and its changes stay */
+    RW_CLAIMS_HOST_VOLUME, /* the source is on the host's one volume, which a rollback unmounts */
+};
+/* Nothing for "auto", which takes no such method, and for an unknown name. */
+enum rw_datadir_claim rw_datadir_claim_of(const char *name);
 /* Makes the journal's kinds known. Call it before cleaning up after dead runs. */
 void rw_datadir_register_undo(void);
 
@@ -72,7 +80,7 @@ int rw_datadir_baseline(struct rw_datadir *datadir, const char **path, struct rw
 int rw_datadir_promote(struct rw_datadir *datadir, struct rw_error *err);
 
 /* Waits until all that was written so far is on the disk. */
-int rw_datadir_settle(struct rw_datadir *datadir, struct rw_error *err);
+int rw_datadir_write_back(struct rw_datadir *datadir, struct rw_error *err);
 /* Cheap, for between tests: fails with ENOSPC when the disk or pool is nearly full. */
 int rw_datadir_check(struct rw_datadir *datadir, struct rw_error *err);
 

@@ -22,7 +22,7 @@ const struct rw_datadir_method rw_method_direct = {
     .bias = "changes stay in the source, so the next run starts from other data",
     .no_rollback = "cannot roll back",
     .no_live_baseline = "keeps no baseline to read",
-    .writes_to_source = true,
+    .claim = RW_CLAIMS_SOURCE,
     .usable = usable,
     .prepare = prepare,
 };

@@ -17,12 +17,6 @@ int rw_dm_available(struct rw_error *err)
     return 0;
 }
 
-static char *trimmed(const struct rw_buf *buf)
-{
-    struct rw_span text = rw_span_trim(rw_span_of(rw_buf_text(buf)));
-    return rw_strndup(text.data, text.length);
-}
-
 int rw_dm_run(const char *const args[], char **output, struct rw_error *err)
 {
     RW_AUTO_STRV struct rw_strv argv = {0};
@@ -38,7 +32,7 @@ int rw_dm_run(const char *const args[], char **output, struct rw_error *err)
     if (rw_exec(rw_strv_view(&argv), &options, err) < 0)
         return -1;
     if (output)
-        *output = trimmed(&text);
+        *output = rw_trimmed_copy(rw_span_of(rw_buf_text(&text)));
     return 0;
 }
 
@@ -48,7 +42,7 @@ static int read_name(const char *block_dir, char **name)
     RW_AUTO_BUF struct rw_buf text = {0};
     if (rw_file_read(path, &text, NULL) < 0)
         return -1;
-    *name = trimmed(&text);
+    *name = rw_trimmed_copy(rw_span_of(rw_buf_text(&text)));
     return 0;
 }
 

@@ -37,6 +37,12 @@ int rw_datadir_find_method(const char *name, const struct rw_datadir_method **me
     return rw_fail(err, EINVAL, "unknown datadir method '%s' (there are: %s)", name, names);
 }
 
+enum rw_datadir_claim rw_datadir_claim_of(const char *name)
+{
+    const struct rw_datadir_method *method = NULL;
+    return rw_datadir_find_method(name, &method, NULL) == 0 ? method->claim : RW_CLAIMS_NOTHING;
+}
+
 static int real_dir(const char *key, const char *path, char **real, struct rw_error *err)
 {
     *real = realpath(path, NULL);

@@ -35,7 +35,7 @@ struct rw_datadir_method {
     const char *no_live_baseline;
     /* It sees one file system or volume, and so nothing that is mounted below the source. */
     bool single_volume;
-    bool writes_to_source;
+    enum rw_datadir_claim claim;
     size_t state_size; /* `state` is that many zeroed bytes */
     const struct rw_undo_kind *undo_kinds;
 

@@ -29,8 +29,7 @@ int rw_zfs_get(const char *program, const char *name, const char *property, char
     if (rw_exec(RW_ARGV(program, "get", "-Hp", "-o", "value", property, name),
                 &(struct rw_exec_options){.output = &output}, err) < 0)
         return -1;
-    struct rw_span text = rw_span_trim(rw_span_of(rw_buf_text(&output)));
-    *value = rw_strndup(text.data, text.length);
+    *value = rw_trimmed_copy(rw_span_of(rw_buf_text(&output)));
     return 0;
 }
 

@@ -71,8 +71,7 @@ char *rw_cgroup_read(const struct rw_cgroup_dir *dir, const char *file)
     RW_AUTO_BUF struct rw_buf text = {0};
     if (rw_file_read(path, &text, NULL) < 0)
         return NULL;
-    struct rw_span content = rw_span_trim(rw_span_of(rw_buf_text(&text)));
-    return rw_strndup(content.data, content.length);
+    return rw_trimmed_copy(rw_span_of(rw_buf_text(&text)));
 }
 
 static bool has_file(const struct rw_cgroup_dir *dir, const char *file)

@@ -4,19 +4,13 @@
 
 #include <string.h>
 
-static char *trimmed_copy(struct rw_span text)
-{
-    text = rw_span_trim(text);
-    return rw_strndup(text.data, text.length);
-}
-
 RW_PRINTF(1, 0) static char *read_text(const char *path_format, va_list args)
 {
     RW_AUTO_FREE char *path = rw_vformat(path_format, args);
     RW_AUTO_BUF struct rw_buf text = {0};
     if (rw_file_read(path, &text, NULL) < 0)
         return NULL;
-    return trimmed_copy(rw_span_of(rw_buf_text(&text)));
+    return rw_trimmed_copy(rw_span_of(rw_buf_text(&text)));
 }
 
 char *rw_sysfs_text(const char *path_format, ...)
@@ -43,7 +37,7 @@ char *rw_sysfs_field(const char *text, const char *key, char separator)
         const char *end = strchrnul(line, '\n');
         const char *split = memchr(line, separator, (size_t)(end - line));
         if (split && rw_span_is(rw_span_trim((struct rw_span){line, (size_t)(split - line)}), key))
-            return trimmed_copy((struct rw_span){split + 1, (size_t)(end - split - 1)});
+            return rw_trimmed_copy((struct rw_span){split + 1, (size_t)(end - split - 1)});
         line = *end ? end + 1 : end;
     }
     return NULL;

@@ -13,7 +13,8 @@ void rw_choice_free(struct rw_choice *choice)
 
 bool rw_choice_keeps_data(const struct rw_choice *choice)
 {
-    return !choice->datadir.method || rw_streq(choice->datadir.method, "direct");
+    return !choice->datadir.method ||
+           rw_datadir_claim_of(choice->datadir.method) == RW_CLAIMS_SOURCE;
 }
 
 bool rw_choice_forgets(const struct rw_choice *choice, const struct rw_instance *instance)

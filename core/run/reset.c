@@ -22,14 +22,14 @@ static int play_pre_run_step(struct rw_session *session, const struct rw_step_fi
     if (rw_blocks_find_unapplied(session, file->path, &spec.first_line, err) < 0)
         return -1;
     if (spec.first_line == UINT64_MAX) {
-        rw_info("the client's chain already holds the pre-run step %s", file->og_path);
+        rw_info("the client's chain already holds the pre-run step %s", file->shown_path);
         return 0;
     }
     *played = true;
     struct rw_results *results = session->spec.results;
     struct rw_step_outcome outcome = {0};
     if (results)
-        rw_results_begin_pre_run(results, file->og_path);
+        rw_results_begin_pre_run(results, file->shown_path);
     if (rw_step_play(session, &spec, &outcome, err) < 0 ||
         (results && rw_results_end_pre_run(results, err) < 0))
         return -1;
@@ -52,7 +52,7 @@ static int play_pre_run(struct rw_session *session, bool *played, struct rw_erro
         return -1;
     for (size_t i = 0; !applied && i < suite->pre_run_count; i++)
         if (play_pre_run_step(session, &suite->pre_run_steps[i], played, err) < 0)
-            return rw_wrap(err, "the pre-run step %s", suite->pre_run_steps[i].og_path);
+            return rw_wrap(err, "the pre-run step %s", suite->pre_run_steps[i].shown_path);
     return 0;
 }
 
@@ -118,7 +118,7 @@ static int capture(struct rw_session *session, struct rw_error *err)
         return rw_wrap(err, "%s: capturing", session->strategy->name);
     session->untouched = true;
     RW_PHASE(&session->ledger, "write_back");
-    return session->datadir ? rw_datadir_settle(session->datadir, err) : 0;
+    return session->datadir ? rw_datadir_write_back(session->datadir, err) : 0;
 }
 
 /* Takes over the earlier session's baseline. `*reached` says that the client is at it or past it.

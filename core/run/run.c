@@ -66,6 +66,8 @@ static int check_turns(const struct rw_instance *a, const struct rw_instance *b,
                        struct rw_error *err)
 {
     const char *clash = NULL;
+    enum rw_datadir_claim a_claims = rw_datadir_claim_of(a->datadir.method);
+    enum rw_datadir_claim b_claims = rw_datadir_claim_of(b->datadir.method);
     if (a->limits.cpu_freq_khz != b->limits.cpu_freq_khz ||
         a->limits.cpu_turboboost != b->limits.cpu_turboboost ||
         (a->limits.cpu_freq_governor != b->limits.cpu_freq_governor &&
@@ -73,10 +75,10 @@ static int check_turns(const struct rw_instance *a, const struct rw_instance *b,
         clash = "ask for different CPU frequencies, governors or turbo";
     else if (rw_streq(a->engine_url, b->engine_url))
         clash = "are the same external client";
-    else if (rw_streq(a->datadir.method, "schelk") && rw_streq(b->datadir.method, "schelk"))
+    else if (a_claims == RW_CLAIMS_HOST_VOLUME && b_claims == RW_CLAIMS_HOST_VOLUME)
         clash = "both need the host's one schelk volume";
     else if (rw_streq(a->datadir.source_dir, b->datadir.source_dir) &&
-             (rw_streq(a->datadir.method, "direct") || rw_streq(b->datadir.method, "direct")))
+             (a_claims == RW_CLAIMS_SOURCE || b_claims == RW_CLAIMS_SOURCE))
         clash = "share a source_dir that one of them writes to";
     if (a->limits.cpuset_count && b->limits.cpuset_count)
         rw_warn("interleave: %s and %s each draw their own CPUs; a cpuset gives both the same",
@@ -93,9 +95,9 @@ static int check_lane_config(struct job *job, const struct rw_lane *lane, struct
     if (!instance->genesis && !instance->datadir.source_dir &&
         plan->tests.source.kind != RW_PLAN_EEST && rw_runtime_traits(plan->runtime)->owns_client)
         return rw_fail(err, EINVAL, "the instance needs a 'genesis' or a 'datadir'");
-    if (plan->captures > 1 && rw_streq(instance->datadir.method, "direct"))
-        return rw_fail(err, EINVAL,
-                       "captures need a fresh datadir each, which 'direct' cannot give");
+    if (plan->captures > 1 && rw_datadir_claim_of(instance->datadir.method) == RW_CLAIMS_SOURCE)
+        return rw_fail(err, EINVAL, "captures need a fresh datadir each, which '%s' cannot give",
+                       instance->datadir.method);
     return rw_preflight_config(plan, instance, NULL, choice_of(job, lane), err);
 }
 
@@ -140,8 +142,8 @@ static int open_host(struct job *job, struct rw_error *err)
 /* For the whole run, since its captures and instances must all start from the same data. */
 static int use_source(struct job *job, const struct rw_plan_datadir *datadir, struct rw_error *err)
 {
-    /* schelk unmounts its volume, which an open directory would prevent. */
-    if (!datadir->source_dir || rw_streq(datadir->method, "schelk"))
+    /* An open directory would keep that volume from being unmounted. */
+    if (!datadir->source_dir || rw_datadir_claim_of(datadir->method) == RW_CLAIMS_HOST_VOLUME)
         return 0;
     return rw_source_use(&job->sources, datadir->source_dir, err);
 }

@@ -178,7 +178,7 @@ int rw_session_head(struct rw_session *session, struct rw_block *head, struct rw
 
 int rw_session_await_idle(struct rw_session *session, struct rw_error *err)
 {
-    RW_PHASE(&session->ledger, "calm");
+    RW_PHASE(&session->ledger, "idle_wait");
     int pid = rw_client_pid(session->client);
     return pid ? rw_process_await_idle(pid, IDLE_PATIENCE_NS, err) : 0;
 }

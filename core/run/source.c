@@ -103,8 +103,8 @@ static int copy_steps(const struct rw_suite *suite, uint64_t max_pre_run_bytes,
         const struct rw_step_file *step = &suite->pre_run_steps[i];
         if (max_pre_run_bytes && step->size_bytes > max_pre_run_bytes)
             continue;
-        if (rw_suite_dir_add_step(dir, step->og_path, RW_RESULT_PRE_RUN, step->original_path, err) <
-            0)
+        if (rw_suite_dir_add_step(dir, step->shown_path, RW_RESULT_PRE_RUN, step->original_path,
+                                  err) < 0)
             return -1;
     }
     for (size_t i = 0; i < suite->test_count; i++) {

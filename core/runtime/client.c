@@ -333,16 +333,6 @@ const char *rw_client_engine_url(const struct rw_client *client)
     return client->engine_url;
 }
 
-const char *rw_client_name(const struct rw_client *client)
-{
-    return client->name;
-}
-
-const char *rw_client_id(const struct rw_client *client)
-{
-    return client->id;
-}
-
 int rw_client_memory(struct rw_client *client, uint64_t *bytes, struct rw_error *err)
 {
     if (client->child.pid == 0)

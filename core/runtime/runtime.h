@@ -113,10 +113,6 @@ int rw_client_pidfd(const struct rw_client *client);
 const char *rw_client_rpc_url(const struct rw_client *client);
 const char *rw_client_engine_url(const struct rw_client *client);
 
-/* The current or last container's name and id; the id is "" where there are no containers. */
-const char *rw_client_name(const struct rw_client *client);
-const char *rw_client_id(const struct rw_client *client);
-
 struct rw_client_exit {
     int code; /* 128 + n for a signal; -1 if unknown */
     bool oom_killed;

@@ -238,8 +238,8 @@ static int add_entry(struct step_writer *out, const struct rw_entry *entry, size
 static int open_step(const char *dir, struct rw_test *test, int stage, struct rw_error *err)
 {
     RW_AUTO_FREE char *path = rw_path_unique(dir, "step-");
-    RW_AUTO_FREE char *og_path = rw_format("%s/%s", test->name, rw_stage_names[stage]);
-    rw_step_file_set(&test->steps[stage], path, og_path);
+    RW_AUTO_FREE char *shown_path = rw_format("%s/%s", test->name, rw_stage_names[stage]);
+    rw_step_file_set(&test->steps[stage], path, shown_path);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     return fd < 0 ? rw_fail_errno(err, "create %s", path) : fd;
 }

@@ -10,6 +10,7 @@
 #include "suites/remote/cache.h"
 #include "suites/remote/download.h"
 #include "suites/remote/joined.h"
+#include "suites/utf8.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -107,7 +107,7 @@ Test(writer, shows_a_failure_and_no_gas_for_every_test_that_is_not_ok)
     add_block(31337, MS);
     rw_results_begin_step(results, RW_RESULT_CLEANUP);
     add_block(5, MS);
-    assert_ok(rw_results_amend_call(results, RW_RESULT_CLEANUP, 1, false, &err));
+    add_call((struct rw_call){.method = "eth_chainId", .duration_ns = MS, .ok = false});
     finish_test(RW_VERDICT_OK, NULL);
     assert_ok(rw_results_begin_test(results, "c", &err));
     finish_test(RW_VERDICT_FAILED, "the reset failed");
@@ -175,10 +175,9 @@ Test(writer, takes_a_pre_run_step_that_overflows_to_disk)
     for (int i = 0; i < CALLS; i++)
         add_call((struct rw_call){.method = "engine_newPayloadV3",
                                   .duration_ns = CALLS - i,
-                                  .ok = true,
+                                  .ok = i != 3,
                                   .gas = (uint64_t)i,
                                   .response = rw_span_of("0123456789012345678901234567890123456")});
-    assert_ok(rw_results_amend_call(results, RW_RESULT_PRE_RUN, 3, false, &err));
     assert_ok(rw_results_end_pre_run(results, &err));
     end_run();
 

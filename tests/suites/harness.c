@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "suites/paths.h"
 #include "suites/step.h"
+#include "suites/utf8.h"
 
 #include <archive.h>
 #include <archive_entry.h>

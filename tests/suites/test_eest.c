@@ -249,7 +249,7 @@ static const char *hash_of(int block)
 static void assert_bundle_leads_from_10_to_12(void)
 {
     assert_ok(open_eest((struct rw_eest_spec){.has_pre_runs = true}, NULL));
-    cr_assert_str_eq(suite->pre_run_steps[0].og_path, "pre_run/1.request");
+    cr_assert_str_eq(suite->pre_run_steps[0].shown_path, "pre_run/1.request");
     cr_assert_str_eq(judge(10, hash_of(10)), "replay");
     cr_assert_str_eq(judge(11, hash_of(11)), "replay");
     cr_assert_str_eq(judge(12, text_of("0x%064X", 12)), "applied");

@@ -64,7 +64,7 @@ Test(local, refuses_two_files_of_one_name_unless_the_filter_chooses)
     const char *const *globs = RW_ARGV("run/01/*", "run/02/*");
     assert_fails_with(open_tree(globs, NULL), "run/01/a.txt and run/02/a.txt");
     assert_ok(open_tree(globs, "run/02"));
-    cr_assert_str_eq(suite->tests[1].steps[RW_STAGE_TEST].og_path, "run/02/a.txt");
+    cr_assert_str_eq(suite->tests[1].steps[RW_STAGE_TEST].shown_path, "run/02/a.txt");
 }
 
 Test(local, keeps_all_steps_of_a_test_that_the_filter_selects)

@@ -40,7 +40,7 @@ static int time_step(struct bench *bench, enum step step, unsigned layer, struct
 {
     int64_t start_ns = rw_now_ns();
     if (rw_cancel_check(err) < 0 || take_step(bench, step, layer, err) < 0 ||
-        (step != FIRST_WRITE && rw_datadir_settle(bench->datadir, err) < 0))
+        (step != FIRST_WRITE && rw_datadir_write_back(bench->datadir, err) < 0))
         return -1;
     bench->step_ns[step] += rw_now_ns() - start_ns;
     return 0;
@@ -119,9 +119,9 @@ static int find_home(struct bench *bench, const char *dir, char **volume, char *
                      struct rw_error *err)
 {
     const char *method = bench->spec.method;
-    if (rw_streq(method, "direct"))
+    if (rw_datadir_claim_of(method) == RW_CLAIMS_SOURCE)
         return rw_fail(err, ENOTSUP, "it cannot roll back");
-    if (rw_streq(method, "schelk"))
+    if (rw_datadir_claim_of(method) == RW_CLAIMS_HOST_VOLUME)
         return rw_fail(err, ENOTSUP, "it would reset the host's one volume");
     if (check_room(bench, err) < 0)
         return -1;

@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/json_write.h"
 #include "core/base/units.h"
+#include "results/median.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -107,13 +108,6 @@ void rw_bench_extra(struct rw_bench_row *row, const char *key, enum rw_bench_uni
     add_value(&row->extras, key, unit, value);
 }
 
-static int compare_values(const void *a, const void *b)
-{
-    double left = *(const double *)a;
-    double right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 /* 0 is the least value, 0.5 the median and 1 the greatest. */
 static double quantile(const struct series *series, double fraction)
 {
@@ -121,7 +115,7 @@ static double quantile(const struct series *series, double fraction)
         return 0;
     RW_AUTO_FREE double *sorted = rw_alloc(series->count, sizeof *sorted);
     memcpy(sorted, series->values, series->count * sizeof *sorted);
-    qsort(sorted, series->count, sizeof *sorted, compare_values);
+    rw_sort_doubles(sorted, series->count);
     double at = fraction * (double)(series->count - 1);
     return (sorted[(size_t)floor(at)] + sorted[(size_t)ceil(at)]) / 2;
 }

@@ -80,7 +80,7 @@ static void prepare(struct rw_undo *undo)
 {
     assert_ok(rw_datadir_prepare(&spec, undo, &datadir, &err));
     path = path_in(rw_datadir_path(datadir), ".");
-    assert_ok(rw_datadir_settle(datadir, &err));
+    assert_ok(rw_datadir_write_back(datadir, &err));
     assert_ok(rw_datadir_check(datadir, &err));
     assert_tree_is(path, original);
 }
@@ -114,7 +114,7 @@ static void assert_baseline_is(const char *expected)
 static void assert_rolls_back_to(const char *expected)
 {
     assert_ok(rw_datadir_rollback(datadir, &err));
-    assert_ok(rw_datadir_settle(datadir, &err));
+    assert_ok(rw_datadir_write_back(datadir, &err));
     assert_tree_is(path, expected);
 }
 

@@ -14,7 +14,7 @@ setup() {
 expect_waits() {
     expect_run 0
     expect_json "$dir/result.json" \
-        '[.rewind, .tests["t0003.txt"].rewind.samples[0] | .phases_ns | has("calm")]' "[$1,$2]"
+        '[.rewind, .tests["t0003.txt"].rewind.samples[0] | .phases_ns | has("idle_wait")]' "[$1,$2]"
 }
 
 @test "wait_for_idle says after which starts the run waits" {
