@@ -14,7 +14,7 @@
 
 #define PATIENCE_NS 60000000000ULL
 
-enum { ENDED = 0 };
+enum { ENDED = 0, REAP_AFTER_NS = 10000000 };
 /* The kernel's own codes for an interrupted call, which only a tracer sees. */
 enum { RESTARTSYS = 512, RESTARTNOHAND = 514, RESTART_RESTARTBLOCK = 516 };
 
@@ -51,14 +51,43 @@ static bool main_thread_is_dead(struct live *lr)
     return !state || *state == 'Z' || *state == 'X';
 }
 
+/* When the first process of a PID namespace dies, its last thread cannot end before the tracer has
+ * reaped all the others. */
+static void reap_ended_threads(struct live *lr)
+{
+    struct rw_error *err = lr->err;
+    LR_AUTO lr_numbers tids = {0};
+    lr->err = NULL;
+    proc_list(lr, "task", &tids);
+    lr->err = err;
+    lr_each (tid, &tids) {
+        siginfo_t info = {0};
+        /* A tracer is told of stops too, which must stay for whoever waits for them. */
+        if (*tid != lr->pid &&
+            waitid(P_PID, (id_t)*tid, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
+            info.si_pid && info.si_code != CLD_TRAPPED)
+            waitid(P_PID, (id_t)*tid, &info, WEXITED | WNOHANG | __WALL);
+    }
+}
+
 /* Returns the code of the thread's next stop, ENDED, or -1. The main thread's exit is not waited
  * for: its status is the core's, and would come only after all other threads were reaped. */
 static int next_event(struct live *lr, pid_t tid)
 {
+    int options = WSTOPPED | WNOHANG | __WALL | (tid == lr->pid ? 0 : WEXITED);
+    sigset_t news;
+    sigset_t before;
+    sigemptyset(&news);
+    sigaddset(&news, SIGCHLD);
+    pthread_sigmask(SIG_BLOCK, &news, &before);
     siginfo_t info = {0};
-    while (waitid(P_PID, (id_t)tid, &info, WSTOPPED | __WALL | (tid == lr->pid ? 0 : WEXITED)) < 0)
-        if (errno != EINTR)
-            return errno == ECHILD ? ENDED : lr_errno(lr, "waiting for thread %d", tid);
+    int result = 0;
+    while ((result = waitid(P_PID, (id_t)tid, &info, options)) == 0 && !info.si_pid)
+        if (sigtimedwait(&news, NULL, &(struct timespec){.tv_nsec = REAP_AFTER_NS}) < 0)
+            reap_ended_threads(lr);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (result < 0)
+        return errno == ECHILD ? ENDED : lr_errno(lr, "waiting for thread %d", tid);
     return info.si_code == CLD_TRAPPED ? info.si_status : ENDED;
 }
 

@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <linux/capability.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
@@ -353,6 +354,25 @@ Test(live_process, a_half_restored_client_dies_with_the_harness)
     victim_stop();
 }
 
+static void *rest(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static bool start_many_threads(void)
+{
+    for (int i = 0; i < 16; i++)
+        if (pthread_create(&worker, NULL, rest, NULL) != 0)
+            return false;
+    return true;
+}
+
+static bool write_outside(void)
+{
+    return put_file("../stray", "state");
+}
+
 static void kill_the_victim(const char *phase)
 {
     if (strcmp(phase, "mappings") == 0)
@@ -368,4 +388,24 @@ Test(live_process, a_client_killed_during_a_rewind_is_an_error_and_left_to_the_c
     cr_assert(host_try_rewind(&err) != 0);
     cr_assert(victim_end_signal() == SIGKILL);
     victim_stop();
+}
+
+/* Which thread is the last to end, and waits for the others, is a matter of chance. */
+Test(live_process, the_first_process_of_a_pid_namespace_can_die_while_it_is_frozen)
+{
+    need_root();
+    int ours = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
+    for (int round = 0; round < 8; round++) {
+        struct rw_error err;
+        cr_assert(unshare(CLONE_NEWPID) == 0);
+        victim_start("clock=jump", start_many_threads);
+        cr_assert(setns(ours, CLONE_NEWPID) == 0);
+        host_capture();
+        host_on_phase = round % 2 ? kill_the_victim : NULL;
+        cr_assert(round % 2 || victim_does(write_outside));
+        cr_assert(host_try_rewind(&err) != 0);
+        host_on_phase = NULL;
+        cr_assert(victim_end_signal() == SIGKILL);
+        victim_stop();
+    }
 }
