@@ -17,7 +17,7 @@ test=(
     file mandoc python3-jsonschema python3-yaml zsh
     btrfs-progs fuse-overlayfs fuse3 xfsprogs "$perf"
 )
-lint=(clang-format clang-tidy shellcheck)
+lint=(clang-format clang-tidy libclang-rt-dev shellcheck)
 fuzz=(clang libclang-rt-dev llvm)
 
 packages=()
