@@ -155,6 +155,8 @@ uint64_t rw_process_oom_kills(void)
 
 void rw_process_tree_signal(int pid, int signal)
 {
+    if (pid <= 0)
+        return;
     size_t count = 0;
     RW_AUTO_FREE int *pids = rw_process_tree(pid, &count);
     for (size_t i = 0; i < count; i++)

@@ -18,5 +18,5 @@ bool rw_process_group_lives(int group);
 int rw_process_group_session(int group);
 /* How many processes the kernel has killed for want of memory since the boot. */
 uint64_t rw_process_oom_kills(void);
-/* Sends a signal to a process and all its descendants. */
+/* Sends a signal to a process and all its descendants; with 0, to none. */
 void rw_process_tree_signal(int pid, int signal);

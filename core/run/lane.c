@@ -17,7 +17,7 @@
 static void signal_client(const struct rw_lane *lane, int signal)
 {
     const struct rw_session *session = lane->session;
-    if (lane->takes_turns && session && session->client && rw_client_pid(session->client))
+    if (lane->takes_turns && session && session->client)
         rw_process_tree_signal(rw_client_pid(session->client), signal);
 }
 

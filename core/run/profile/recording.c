@@ -25,7 +25,11 @@ static int start_perf(struct rw_session *session, struct rw_error *err)
                                 .in_container = !session->staging.places.is_process,
                                 .dir = profile->private_dir,
                                 .output = output};
-    return rw_perf_start(&profile->perf, &spec, err);
+    /* perf would miss a thread that is born between its listing the threads and attaching. */
+    rw_process_tree_signal(spec.pid, SIGSTOP);
+    int result = rw_perf_start(&profile->perf, &spec, err);
+    rw_process_tree_signal(spec.pid, SIGCONT);
+    return result;
 }
 
 static int start_by_rpc(struct rw_session *session, struct rw_error *err)
