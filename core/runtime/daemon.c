@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 
 #define UNIX_SCHEME "unix://"
 #define TCP_SCHEME "tcp://"
@@ -205,15 +207,24 @@ int rw_daemon_undo_push(const struct rw_daemon *daemon, struct rw_undo *undo, co
                         id, err);
 }
 
-/* A private service whose directory is gone took its containers along. A system service's
- * directory, below /run, also goes at each boot, and its containers do not. */
+static bool is_from_an_earlier_boot(const char *path)
+{
+    struct stat status;
+    struct timespec uptime;
+    return stat(path, &status) == 0 && clock_gettime(CLOCK_BOOTTIME, &uptime) == 0 &&
+           status.st_mtime < time(NULL) - uptime.tv_sec - 1;
+}
+
+/* A private service took its containers along if its directory is gone, or the host has restarted.
+ * A system service's directory, below /run, also goes at each boot, and its containers do not. */
 static bool is_gone_for_good(const char *endpoint)
 {
     const char *path = rw_daemon_socket(endpoint);
     if (!path || rw_path_within(path, "/run") || rw_path_within(path, "/var/run"))
         return false;
     RW_AUTO_FREE char *dir = rw_path_dir(path);
-    return !rw_exists(dir);
+    return !rw_exists(dir) ||
+           (rw_streq(rw_path_base(path), RW_PRIVATE_SOCKET_NAME) && is_from_an_earlier_boot(path));
 }
 
 /* Arguments: endpoint, label. */

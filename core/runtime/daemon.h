@@ -6,6 +6,8 @@
 #include "core/host/undo.h"
 
 #define RW_PODMAN_SOCKET "/run/podman/podman.sock"
+/* The socket of a service that lasts for one command, and whose storage is removed with it. */
+#define RW_PRIVATE_SOCKET_NAME "rewind.sock"
 
 enum rw_daemon_kind { RW_PODMAN, RW_DOCKER };
 

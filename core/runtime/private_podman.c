@@ -161,7 +161,7 @@ int rw_private_podman_start(struct rw_undo *undo, const char *parent_dir, struct
     /* Podman mounts its storage on itself. */
     RW_AUTO_FREE char *storage = rw_path_join(dir, "root");
     RW_AUTO_FREE char *layers = rw_path_join(storage, "overlay");
-    RW_AUTO_FREE char *endpoint = rw_format("unix://%s/api.sock", dir);
+    RW_AUTO_FREE char *endpoint = rw_format("unix://%s/" RW_PRIVATE_SOCKET_NAME, dir);
     RW_AUTO_FREE char *log_path = rw_path_join(dir, "service.log");
     RW_AUTO_CLOSE int log = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (log < 0)

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
+#include <utime.h>
 
 #define OK "HTTP/1.0 200 OK\r\n\r\n"
 #define VERSION "HTTP/1.0 200 OK\r\nApi-Version: 1.52\r\nServer: Docker/29.0.0 (linux)\r\n\r\n"
@@ -126,4 +127,25 @@ Test(daemon, refuses_an_endpoint_that_is_no_local_socket)
     setenv("DOCKER_HOST", "ssh://me:secret@127.0.0.1", 1);
     assert_fails_with(rw_daemon_connect(RW_DOCKER, NULL, &connected, &err), "on this machine");
     cr_assert_null(strstr(err.message, "secret"));
+}
+
+/* Undoes the containers of a service that no longer listens on a socket made at that time. */
+static int undo_behind(const char *socket_name, time_t made)
+{
+    const char *path = scratch_write(socket_name, "");
+    cr_assert_eq(utime(path, &(struct utimbuf){made, made}), 0);
+    RW_AUTO_FREE char *endpoint = rw_format("unix://%s", path);
+    const struct rw_daemon dead = {.kind = RW_PODMAN, .endpoint = endpoint};
+    struct rw_undo *undo = NULL;
+    rw_undo_register(rw_daemon_undo_kinds);
+    assert_ok(rw_undo_open("a test", &undo, &err));
+    assert_ok(rw_daemon_undo_push(&dead, undo, "run=1", NULL, &err));
+    return rw_undo_close(undo, &err);
+}
+
+Test(daemon, a_reboot_takes_the_containers_of_a_private_service_only)
+{
+    assert_ok(undo_behind(RW_PRIVATE_SOCKET_NAME, 0));
+    assert_fails_with(undo_behind(RW_PRIVATE_SOCKET_NAME, time(NULL)), "does not answer");
+    assert_fails_with(undo_behind("podman.sock", 0), "does not answer");
 }
