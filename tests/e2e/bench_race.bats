@@ -10,6 +10,10 @@ setup() {
     need_program podman runc
 }
 
+teardown() {
+    ! mountpoint -q disk || umount disk
+}
+
 # usage: write_rival [COMMAND]   The command runs afterwards, in the run's directory.
 write_rival() {
     cat >rival <<END
@@ -51,6 +55,18 @@ END
     expect_json rows.json '[.rows[] | has("median_ns")]' '[true,false,true]'
     expect_json rows.json '.rows[1].skipped | test("^failed: test 00001-.*SYNCING")' true
     expect_json rows.json '.rows[0] | has("goal_met")' false
+    expect_no_leftovers
+}
+
+@test "a disk that benchmarkoor's volumes would fill is refused before the first slice" {
+    need_program geth
+    write_rival
+    mkdir disk
+    mount -t tmpfs -o size=4g,mode=700 tmpfs disk
+    run rewind-bench bench race --benchmarkoor ./rival --tests 2 --gas 500k --dir disk \
+        --rows container-recreate
+    expect_run 3 "keeps a volume for each test" "--dir"
+    [[ $output != *"slice 1 of"* && -z $(ls -A disk) ]]
     expect_no_leftovers
 }
 

@@ -1,4 +1,5 @@
 #include "core/base/clock.h"
+#include "core/base/units.h"
 #include "tests/support/scratch.h"
 #include "tools/bench/race/score.h"
 
@@ -140,4 +141,24 @@ Test(race, a_run_that_did_not_complete_is_refused)
 {
     put(RUN "config.json", "{\"status\":\"failed\",\"termination_reason\":\"no image\"}", 0);
     expect_refusal("not completed: no image");
+}
+
+static size_t slices_for(size_t tests, size_t asked, uint64_t free_gib)
+{
+    struct rw_error err;
+    cr_assert_eq(rw_slice_fit_volumes(tests, free_gib * RW_GIB, &asked, &err), 0);
+    return asked;
+}
+
+Test(race, a_small_disk_gets_more_slices_and_one_too_small_a_refusal)
+{
+    cr_assert_eq(slices_for(550, 4, 1000), 4);
+    cr_assert_eq(slices_for(550, 4, 68), 19);
+    cr_assert_eq(slices_for(550, 4, 5), 275);
+    cr_assert_eq(slices_for(5, 1, 7), 2);
+    struct rw_error err;
+    size_t count = 1;
+    cr_assert_eq(rw_slice_fit_volumes(5, 5 * RW_GIB, &count, &err), -1);
+    cr_assert(strstr(err.message, "--dir"), "%s", err.message);
+    cr_assert_eq(rw_slice_fit_volumes(550, 0, &count, &err), -1);
 }

@@ -4,6 +4,7 @@
 #include "core/base/file.h"
 #include "core/base/install.h"
 #include "core/base/log.h"
+#include "core/host/mounts.h"
 #include "core/run/source.h"
 #include "core/runtime/private_podman.h"
 #include "tools/bench/race/score.h"
@@ -24,6 +25,8 @@ static const struct heat {
     bool is_timing;
     /* benchmarkoor replays them after each reset, and keeps no record of that time. */
     bool repeats_pre_run;
+    /* benchmarkoor keeps each test's volume until its run ends. */
+    bool hoards_volumes;
     struct entry {
         const char *name;
         const char *strategy;
@@ -35,7 +38,8 @@ static const struct heat {
      .entries = {{EXPORT_IMPORT, EXPORT_IMPORT, 1},
                  {EXPORT_IMPORT "-in-place", EXPORT_IMPORT "-in-place", 1.3},
                  {"live-rewind", "live-rewind", 15}}},
-    {RECREATE, RECREATE, .repeats_pre_run = true, .entries = {{RECREATE, RECREATE, 1.5}}},
+    {RECREATE, RECREATE, .repeats_pre_run = true, .hoards_volumes = true,
+     .entries = {{RECREATE, RECREATE, 1.5}}},
 };
 
 struct runner {
@@ -54,6 +58,7 @@ struct field {
     size_t count;
     struct runner *rival;
     struct runner *bare;
+    size_t slices;
 };
 
 struct course {
@@ -154,7 +159,7 @@ static void drop_out(struct course *course, struct runner *runner, const struct 
 
 static int run_slice(struct course *course, struct field *field, size_t index, struct rw_error *err)
 {
-    size_t slices = course->race->slices;
+    size_t slices = field->slices;
     RW_AUTO_SLICE struct rw_slice slice = {0};
     RW_AUTO_FREE char *work = NULL;
     if (rw_slice_write(&slice, &course->rig, course->suite, index, slices,
@@ -206,6 +211,17 @@ static int report(const struct rw_race *race, const struct field *field, struct 
     return 0;
 }
 
+static int count_slices(const struct course *course, struct field *field, struct rw_error *err)
+{
+    field->slices = course->race->slices;
+    if (!field->rival || !field->heat->hoards_volumes)
+        return 0;
+    uint64_t free_bytes = 0;
+    if (rw_free_bytes(course->rig.workload_dir, &free_bytes, err) < 0)
+        return -1;
+    return rw_slice_fit_volumes(course->suite->test_count, free_bytes, &field->slices, err);
+}
+
 static int run_heat(struct course *course, const struct heat *heat, struct rw_error *err)
 {
     __attribute__((cleanup(free_field))) struct field field = {.heat = heat};
@@ -213,7 +229,9 @@ static int run_heat(struct course *course, const struct heat *heat, struct rw_er
     if (!field.count)
         return 0;
     int result = prepare(course, heat, err);
-    for (size_t i = 0; result == 0 && i < course->race->slices; i++)
+    if (result == 0)
+        result = count_slices(course, &field, err);
+    for (size_t i = 0; result == 0 && i < field.slices; i++)
         result = run_slice(course, &field, i, err);
     if (result == 0)
         return report(course->race, &field, err);

@@ -1,15 +1,32 @@
 #include "tools/bench/race/slice.h"
 
 #include "core/base/file.h"
+#include "core/base/units.h"
 
 #include <string.h>
 
 #define PRE_RUN_FILE "pre-run.txt"
+#define VOLUME_BYTES                                                                               \
+    (1152 * RW_MIB) /* geth reserves four logs of 282 MiB, however little it holds */
 
 void rw_slice_free(struct rw_slice *slice)
 {
     free(slice->dir);
     rw_strv_free(&slice->names);
+}
+
+int rw_slice_fit_volumes(size_t tests, uint64_t free_bytes, size_t *count, struct rw_error *err)
+{
+    uint64_t room = free_bytes / 2 / VOLUME_BYTES;
+    uint64_t least_room = 2 + tests % 2; /* no slice has fewer than two tests */
+    if (room < least_room)
+        return rw_fail(err, ENOSPC,
+                       "benchmarkoor keeps a volume for each test, which needs %s free, and there "
+                       "is %s: give --dir a larger disk",
+                       rw_show_size(least_room * 2 * VOLUME_BYTES).text,
+                       rw_show_size(free_bytes).text);
+    *count = RW_MAX(*count, (tests + room - 1) / room);
+    return 0;
 }
 
 char *rw_slice_step_path(const struct rw_slice *slice, size_t test, enum rw_stage stage)

@@ -13,6 +13,9 @@ struct rw_slice {
 void rw_slice_free(struct rw_slice *slice);
 #define RW_AUTO_SLICE __attribute__((cleanup(rw_slice_free)))
 
+/* Raises `*count` until a geth volume for each test of a slice fits in half of the free space. */
+int rw_slice_fit_volumes(size_t tests, uint64_t free_bytes, size_t *count, struct rw_error *err);
+
 /* Writes the part `index` of `count` below the rig's directory, in place of any earlier slice.
  * `repeats_pre_run` makes the pre-run steps the start of each test's setup. */
 int rw_slice_write(struct rw_slice *slice, const struct rw_rig *rig, const struct rw_suite *suite,
