@@ -3,6 +3,7 @@
 #include "core/base/json_scan.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define METHOD_NOT_FOUND "-32601"
@@ -23,7 +24,11 @@ static bool same_id(struct rw_span asked, struct rw_span answered)
         return false;
     RW_AUTO_JSON cJSON *a = cJSON_ParseWithLength(asked.data, asked.length);
     RW_AUTO_JSON cJSON *b = cJSON_ParseWithLength(answered.data, answered.length);
-    return cJSON_Compare(a, b, true);
+    if (!cJSON_IsNumber(a))
+        return cJSON_Compare(a, b, true);
+    /* cJSON_Compare() has a tolerance, within which infinity equals any number. */
+    double number = cJSON_GetNumberValue(a);
+    return fabs(number) < RW_JSON_MAX_EXACT && number == cJSON_GetNumberValue(b);
 }
 
 static int refuse(const char *fact, struct rw_span quoted, int code, struct rw_error *err)

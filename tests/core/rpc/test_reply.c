@@ -64,6 +64,24 @@ Test(reply, counts_only_with_200_the_id_and_valid)
     cr_assert_eq(err.code, EAGAIN);
 }
 
+static int judge_id(const char *asked, const char *answered)
+{
+    RW_AUTO_FREE char *body = rw_format("{\"id\":%s,\"result\":1}", answered);
+    struct rw_span result;
+    return rw_reply_result(&(struct rw_reply){200, rw_span_of(body), 1}, rw_span_of(asked), &result,
+                           &err);
+}
+
+Test(reply, an_id_may_be_spelt_another_way_but_not_be_another_number)
+{
+    assert_ok(judge_id("7", "0.7e1"));
+    assert_ok(judge_id("\"a\"", "\"\\u0061\""));
+    assert_ok(judge_id("9007199254740993", "9007199254740993"));
+    assert_fails_with(judge_id("7", "1e999"), "another request's id");
+    assert_fails_with(judge_id("7", "7.000000000000001"), "another request's id");
+    assert_fails_with(judge_id("9007199254740993", "9007199254740992"), "another request's id");
+}
+
 Test(reply, a_rejection_must_be_the_expected_one)
 {
     const char *error = "{\"id\":7,\"error\":{\"code\":-32602}}";
