@@ -116,11 +116,15 @@ static void check_array(const char *path, struct rw_span array)
 {
     RW_AUTO_STEP struct rw_step_reader reader = {0};
     struct rw_scan scan = rw_scan_open(array);
-    bool is_valid = is_json(array), all_valid = true;
+    struct rw_error err = {0};
+    bool is_valid = rw_scan_check(array, &err) == 0, all_valid = true;
+    /* Past the limit on nesting, it is not known whether it is valid. */
+    if (err.code == E2BIG)
+        return;
     expect(rw_step_open(&reader, path, NULL) == 0);
     struct rw_span line, item;
     while (rw_step_next(&reader, &line, NULL) > 0) {
-        all_valid &= is_json(line);
+        all_valid &= rw_scan_check(line, NULL) == 0;
         expect(!is_valid || (rw_scan_next(&scan, NULL, &item) && same_json(line, item)));
     }
     expect(is_valid ? !rw_scan_next(&scan, NULL, &item) : !all_valid);
@@ -135,7 +139,7 @@ static void check_suite(struct rw_span input)
     struct rw_suite *suite = NULL;
     struct rw_error err = {0};
     if (!succeeded(rw_suite_open(&spec, &suite, &err), &err)) {
-        expect(!is_json(input));
+        expect(rw_scan_check(input, NULL) < 0);
         return;
     }
     const struct rw_step_file *step = &suite->tests[0].steps[RW_STAGE_TEST];
