@@ -29,8 +29,9 @@ struct rw_backend {
     int (*remove)(struct rw_client *client, struct rw_error *err);
     /* Gives up all that the client still has; with `abandon`, in memory only. */
     void (*release)(struct rw_client *client, bool abandon);
-    /* Moves new output to the log, where the client does not write there itself. */
-    int (*collect_output)(struct rw_client *client, struct rw_error *err);
+    /* Moves new output to the log, where the client does not write there itself. An unfinished
+     * line waits for its end, unless `is_last`. */
+    int (*collect_output)(struct rw_client *client, bool is_last, struct rw_error *err);
 
     int (*checkpoint_check)(struct rw_runtime *runtime, const struct rw_checkpoint_request *request,
                             struct rw_error *err);

@@ -115,9 +115,18 @@ void rw_client_free(struct rw_client *client)
     rw_cancel_release();
 }
 
+static int drain_log(struct rw_client *client, bool is_last, struct rw_error *err)
+{
+    const struct rw_backend *backend = client->runtime->backend;
+    if (backend->collect_output && backend->collect_output(client, is_last, err) < 0)
+        return rw_wrap(err, "collecting the output of %s", client->name);
+    rw_client_log_mirror(&client->log);
+    return 0;
+}
+
 void rw_client_abandon(struct rw_client *client)
 {
-    (void)rw_client_drain_log(client, NULL);
+    (void)drain_log(client, true, NULL);
     release(client, true);
 }
 
@@ -233,7 +242,7 @@ static int end(struct rw_client *client, struct rw_client_exit *how, struct rw_e
     int result = client->runtime->backend->stop(client, how, err);
     if (result == 0) {
         client->began = false;
-        result = rw_client_drain_log(client, err);
+        result = drain_log(client, true, err);
     }
     if (result == 0)
         result = rw_client_log_mark(
@@ -360,11 +369,7 @@ const struct rw_held_limits *rw_client_limits(const struct rw_client *client)
 
 int rw_client_drain_log(struct rw_client *client, struct rw_error *err)
 {
-    const struct rw_backend *backend = client->runtime->backend;
-    if (backend->collect_output && backend->collect_output(client, err) < 0)
-        return rw_wrap(err, "collecting the output of %s", client->name);
-    rw_client_log_mirror(&client->log);
-    return 0;
+    return drain_log(client, false, err);
 }
 
 static int require_checkpoints(const struct rw_client *client, struct rw_error *err)

@@ -4,7 +4,6 @@
 #include "core/base/fault.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
-#include "core/runtime/container_output.h"
 #include "core/runtime/image.h"
 
 #include <fcntl.h>
@@ -94,6 +93,12 @@ void rw_container_write_labels(struct rw_client *client, struct rw_jw *w, const 
     rw_jw_end_object(w);
 }
 
+bool rw_container_has_swappiness(void)
+{
+    struct rw_cgroup_dir ours;
+    return rw_cgroup_find(getpid(), "memory", &ours) && !ours.is_v2;
+}
+
 int rw_container_ensure_network(struct rw_client *client, const struct rw_jw *spec,
                                 struct rw_error *err)
 {
@@ -135,10 +140,11 @@ int rw_container_create(struct rw_client *client, const char *name, const struct
     return 0;
 }
 
-const char *rw_container_address(const struct rw_client *client, const cJSON *details)
+const char *rw_container_address(const cJSON *details)
 {
+    /* It is on one network, listed under its name even if the launch gave its id. */
     const cJSON *networks = rw_json_at(details, "NetworkSettings.Networks");
-    const char *address = rw_json_text(rw_json_get(networks, client->launch.network), "IPAddress");
+    const char *address = rw_json_text(cJSON_GetArrayItem(networks, 0), "IPAddress");
     return rw_has_text(address) ? address : NULL;
 }
 
@@ -209,7 +215,7 @@ static int open_log(struct rw_client *client, const cJSON *details, struct rw_er
     if (container->log_fd < 0 && client->runtime->daemon->kind == RW_PODMAN)
         return rw_fail_errno(err, "open the container's log, %s", path);
     container->log_path = rw_strdup(path);
-    container->log_offset = 0;
+    rw_container_output_free(&container->output);
     return 0;
 }
 
@@ -272,16 +278,16 @@ int rw_container_stop(struct rw_client *client, struct rw_client_exit *how, stru
     return 0;
 }
 
-int rw_container_collect_output(struct rw_client *client, struct rw_error *err)
+int rw_container_collect_output(struct rw_client *client, bool is_last, struct rw_error *err)
 {
     struct rw_container *container = client->container;
     if (!container || !container->log_path)
         return 0;
     if (container->log_fd < 0)
-        return rw_container_output_fetch(client->runtime->daemon, client->id,
-                                         &container->log_offset, client->log.fd, err);
-    return rw_container_output_copy(client->runtime->daemon->kind, container->log_fd,
-                                    &container->log_offset, client->log.fd, err);
+        return rw_container_output_fetch(&container->output, client->runtime->daemon, client->id,
+                                         client->log.fd, is_last, err);
+    return rw_container_output_copy(&container->output, container->log_fd, client->log.fd, is_last,
+                                    err);
 }
 
 int rw_container_remove(struct rw_client *client, struct rw_error *err)
@@ -311,6 +317,7 @@ void rw_container_release(struct rw_client *client, bool abandon)
     }
     rw_close(&container->monitor_pidfd);
     rw_close(&container->log_fd);
+    rw_container_output_free(&container->output);
     free(container->image);
     free(container->log_path);
     free(container->holder_dir);

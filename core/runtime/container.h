@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/runtime/backend.h"
-#include "core/runtime/daemon.h"
+#include "core/runtime/container_output.h"
 
 #define RW_ID_SIZE 72
 
@@ -14,7 +14,7 @@ struct rw_container {
     int monitor_pidfd; /* Podman's conmon, which ends when all is tidied up */
     char *log_path;    /* the daemon's file, once the container has been started */
     int log_fd;        /* -1 if we may not read it */
-    off_t log_offset;
+    struct rw_container_output output;
 
     /* Podman: the container that holds the network (see podman.c), and CRIU's settings. */
     char holder_id[RW_ID_SIZE];
@@ -38,6 +38,8 @@ void rw_container_name_next(struct rw_client *client, const char *infix);
 void rw_container_write_labels(struct rw_client *client, struct rw_jw *w, const char *key);
 /* Writes "name=value" texts as members of an object. */
 void rw_container_write_pairs(struct rw_jw *w, const char *const pairs[]);
+/* False under cgroup v2, where the daemons warn of that setting. */
+bool rw_container_has_swappiness(void);
 
 /* Makes the launch's network if it is missing; `spec` describes it. */
 int rw_container_ensure_network(struct rw_client *client, const struct rw_jw *spec,
@@ -48,7 +50,7 @@ int rw_container_create(struct rw_client *client, const char *name, const struct
 /* Takes the id from the answer to a call that made a container. */
 int rw_container_take_id(const cJSON *reply, char id[RW_ID_SIZE], struct rw_error *err);
 /* The address on the launch's network, from a container's details; NULL if it has none. */
-const char *rw_container_address(const struct rw_client *client, const cJSON *details);
+const char *rw_container_address(const cJSON *details);
 /* After a start or restore: finds the process and the log. `*details` is the caller's. */
 int rw_container_attach(struct rw_client *client, cJSON **details, struct rw_error *err);
 /* Appends a file of a container that was created, and need not run, to `content`. */
@@ -63,4 +65,4 @@ int rw_container_fetch_image(struct rw_runtime *runtime, const char *image, cons
 int rw_container_stop(struct rw_client *client, struct rw_client_exit *how, struct rw_error *err);
 int rw_container_remove(struct rw_client *client, struct rw_error *err);
 void rw_container_release(struct rw_client *client, bool abandon);
-int rw_container_collect_output(struct rw_client *client, struct rw_error *err);
+int rw_container_collect_output(struct rw_client *client, bool is_last, struct rw_error *err);

@@ -23,7 +23,8 @@ static void write_limits(const struct rw_limits *limits, struct rw_jw *w)
     rw_jw_uint(w, "Memory", limits->memory_bytes);
     if (limits->memory_bytes && limits->swap_disabled) {
         rw_jw_uint(w, "MemorySwap", limits->memory_bytes); /* memory and swap together */
-        rw_jw_uint(w, "MemorySwappiness", 0);
+        if (rw_container_has_swappiness())
+            rw_jw_uint(w, "MemorySwappiness", 0);
     }
     for (size_t kind = 0; kind < RW_COUNT(keys); kind++) {
         rw_jw_array(w, keys[kind]);
@@ -88,13 +89,21 @@ static int create(struct rw_client *client, struct rw_error *err)
     return 0;
 }
 
-/* Docker 20 knows no capability newer than Linux 5.7's. Many clients do without. */
+/* Docker 20 knows no capability newer than Linux 5.7's; later ones know them all, and refuse those
+ * that they lack themselves. */
+static bool refuses_a_capability(const struct rw_error *err)
+{
+    return strstr(err->message, "unknown capability") ||
+           strstr(err->message, "capability not supported");
+}
+
+/* Many clients do without. */
 static int create_with_known_capabilities(struct rw_client *client, struct rw_error *err)
 {
     static const char *const none[] = {NULL};
     if (create(client, err) == 0)
         return 0;
-    if (!err || !client->launch.capabilities[0] || !strstr(err->message, "unknown capability"))
+    if (!err || !client->launch.capabilities[0] || !refuses_a_capability(err))
         return -1;
     rw_warn("this Docker cannot give the client %s", client->launch.capabilities[0]);
     client->launch.capabilities = none;
@@ -136,7 +145,7 @@ static int start(struct rw_client *client, struct rw_error *err)
     RW_AUTO_JSON cJSON *details = NULL;
     if (rw_container_attach(client, &details, err) < 0)
         return -1;
-    const char *address = network ? rw_container_address(client, details) : NULL;
+    const char *address = network ? rw_container_address(details) : NULL;
     if (network && !address && client->child.pid)
         return rw_fail(err, EADDRNOTAVAIL, "the network '%s' gives its containers no IPv4 address",
                        network);

@@ -132,8 +132,6 @@ static int write_throttles(const struct rw_limits *limits, struct rw_jw *w, stru
 static int write_limits(const struct rw_client *client, struct rw_jw *w, struct rw_error *err)
 {
     const struct rw_limits *limits = &client->launch.limits;
-    struct rw_cgroup_dir ours;
-    bool has_swappiness = rw_cgroup_find(getpid(), "memory", &ours) && !ours.is_v2;
     rw_jw_object(w, "resource_limits");
     if (limits->cpuset)
         write_field(w, "cpu", "cpus", limits->cpuset);
@@ -142,7 +140,7 @@ static int write_limits(const struct rw_client *client, struct rw_jw *w, struct 
         rw_jw_uint(w, "limit", limits->memory_bytes);
         if (limits->swap_disabled)
             rw_jw_uint(w, "swap", limits->memory_bytes); /* memory and swap together */
-        if (limits->swap_disabled && has_swappiness)
+        if (limits->swap_disabled && rw_container_has_swappiness())
             rw_jw_uint(w, "swappiness", 0);
         rw_jw_end_object(w);
     }
@@ -180,6 +178,7 @@ static void write_network(const struct rw_container *container, struct rw_jw *w)
     /* Java looks its own host name up. */
     RW_AUTO_FREE char *own_name = rw_format(HOST_NAME ":%s", container->address);
     rw_jw_text(w, "hostname", HOST_NAME);
+    rw_jw_bool(w, "use_image_hosts", false); /* whatever no_hosts says in containers.conf */
     rw_jw_strings(w, "hostadd", RW_ARGV(own_name));
     RW_AUTO_FREE char *criu_config = rw_path_join(container->holder_dir, RW_CRIU_CONFIG);
     write_field(w, "annotations", "org.criu.config", criu_config);
@@ -259,7 +258,7 @@ static int start_holder(struct rw_client *client, struct rw_error *err)
         rw_daemon_call(daemon, RW_GET(&details), err, "containers/%s/json", id) < 0)
         return rw_wrap(err, "joining the network '%s'", client->launch.network);
 
-    const char *address = rw_container_address(client, details);
+    const char *address = rw_container_address(details);
     const char *namespace = rw_json_text(rw_json_get(details, "NetworkSettings"), "SandboxKey");
     if (!address || !rw_has_text(namespace))
         return rw_fail(err, EADDRNOTAVAIL, "the network '%s' gives its containers no IPv4 address",

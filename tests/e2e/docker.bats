@@ -48,12 +48,24 @@ setup_file() {
     expect_run 3 "container_network 'host' would open"
 }
 
+@test "docker: a network may be given by its id" {
+    a_network_is_found_by_its_id
+}
+
 @test "docker: a tag that moves during a run changes no client" {
     a_moved_tag_changes_no_client
 }
 
 @test "docker: cleanup removes a killed run's container, and not a live run's" {
     cleanup_follows_a_kill none
+}
+
+run_as_nobody() {
+    run inside setpriv --reuid 65534 --regid 65534 --clear-groups env HOME="$PWD" TMPDIR="$PWD/tmp" \
+        REWIND_STATE_DIR="$PWD/state" DOCKER_HOST="unix://$PWD/api.sock" \
+        bin/rewind-bench run --config suite/config.yaml --config runtime.yaml
+    RUN_DIR=$(last_run)
+    TMPDIR=$PWD/tmp REWIND_STATE_DIR=$PWD/state expect_clean_run 2
 }
 
 @test "docker: a user who is not root runs the client as themselves, and gets its log" {
@@ -68,11 +80,14 @@ setup_file() {
     chown -R 65534:65534 . "$DAEMON_DIR/api.sock"
     inside mount --bind "$DAEMON_DIR/api.sock" api.sock
 
-    run inside setpriv --reuid 65534 --regid 65534 --clear-groups env HOME="$PWD" TMPDIR="$PWD/tmp" \
-        REWIND_STATE_DIR="$PWD/state" DOCKER_HOST="unix://$PWD/api.sock" \
-        bin/rewind-bench run --config suite/config.yaml --config runtime.yaml
-    RUN_DIR=$(last_run)
-    TMPDIR=$PWD/tmp REWIND_STATE_DIR=$PWD/state expect_clean_run 2
+    run_as_nobody
     expect_lines "$RUN_DIR/container.log" '^INFO .* call engine_newPayload' 2
     expect_lines "$RUN_DIR/container.log" '^INFO .* starting at block' 3
+
+    # One container, whose log is fetched in pieces, the last longer than the first tails.
+    container_config reference none 'extra_args: [--log-calls, --last-words=1000]'
+    run_as_nobody
+    expect_lines "$RUN_DIR/container.log" '^INFO .* call engine_newPayload' 2
+    expect_lines "$RUN_DIR/container.log" '^INFO .* starting at block' 1
+    LOG=$RUN_DIR/container.log expect_last_words 1000
 }

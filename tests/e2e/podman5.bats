@@ -9,7 +9,8 @@ setup_file() {
     [[ -x $REWIND_TOOLS/podman5/bin/podman ]] || skip_conda_tool "Podman 5"
     enter_scratch
     need_program criu
-    start_podman "$REWIND_TOOLS/podman5"
+    # A host's default that our containers must override.
+    start_podman "$REWIND_TOOLS/podman5" $'[containers]\nno_hosts = true'
     prepare_suites
 }
 
@@ -24,4 +25,8 @@ setup_file() {
 
 @test "podman 5: restores from an archive, with its limits" {
     limits_hold container-checkpoint-restore
+}
+
+@test "podman 5: a network may be given by its id" {
+    a_network_is_found_by_its_id
 }

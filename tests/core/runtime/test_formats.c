@@ -10,49 +10,61 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *copy_output(enum rw_daemon_kind kind, const char *records, off_t *offset)
+static struct rw_container_output output;
+
+static const char *drain(const char *records, bool is_last)
 {
     struct rw_error err;
     RW_AUTO_CLOSE int from = open(scratch_write("records", records), O_RDONLY | O_CLOEXEC);
     RW_AUTO_CLOSE int to = open(scratch_write("out", ""), O_WRONLY | O_CLOEXEC);
-    assert_ok(rw_container_output_copy(kind, from, offset, to, &err));
+    assert_ok(rw_container_output_copy(&output, from, to, is_last, &err));
     return scratch_read(scratch_path("out"));
+}
+
+static const char *copy_output(const char *records)
+{
+    return drain(records, true);
 }
 
 Test(container_output, joins_podmans_parts_and_waits_for_a_whole_record)
 {
 #define WHOLE "t stdout P a b\nt stdout F  c\nt stderr F \n"
-    off_t offset = 0;
-    cr_assert_str_eq(copy_output(RW_PODMAN, WHOLE "t stdout F ha", &offset), "a b c\n\n");
-    cr_assert_str_eq(copy_output(RW_PODMAN, WHOLE "t stdout F half\n", &offset), "half\n");
-    cr_assert_str_eq(copy_output(RW_PODMAN, WHOLE "t stdout F half\n", &offset), "");
+    cr_assert_str_eq(copy_output(WHOLE "t stdout F ha"), "a b c\n\n");
+    cr_assert_str_eq(copy_output(WHOLE "t stdout F half\n"), "half\n");
+    cr_assert_str_eq(copy_output(WHOLE "t stdout F half\n"), "");
 }
 
 Test(container_output, decodes_dockers_escapes)
 {
-    off_t offset = 0;
     const char *records =
         "{\"log\":\"\\u001b[1m\\\"é\",\"stream\":\"stdout\"}\n{\"log\":\"\\n\"}\n";
-    cr_assert_str_eq(copy_output(RW_DOCKER, records, &offset), "\033[1m\"é\n");
+    cr_assert_str_eq(copy_output(records), "\033[1m\"é\n");
 }
 
 Test(container_output, keeps_the_other_stream_out_of_a_line_and_loses_no_unfinished_one)
 {
-    off_t offset = 0;
     const char *podmans = "t stderr P sl\nt stdout F other\nt stderr F ow\nt stdout P last\n";
-    cr_assert_str_eq(copy_output(RW_PODMAN, podmans, &offset), "other\nslow\nlast");
-    offset = 0;
+    cr_assert_str_eq(copy_output(podmans), "other\nslow\nlast");
+    rw_container_output_free(&output);
     const char *dockers = "{\"log\":\"sl\",\"stream\":\"stderr\"}\n"
                           "{\"log\":\"other\\n\",\"stream\":\"stdout\"}\n"
                           "{\"log\":\"ow\\n\",\"stream\":\"stderr\"}\n";
-    cr_assert_str_eq(copy_output(RW_DOCKER, dockers, &offset), "other\nslow\n");
+    cr_assert_str_eq(copy_output(dockers), "other\nslow\n");
+}
+
+Test(container_output, a_drain_cuts_no_line)
+{
+#define BEGUN "t stdout F one\nt stderr P sl\n"
+#define ENDED BEGUN "t stdout F other\nt stderr F ow\nt stdout P last\n"
+    cr_assert_str_eq(drain(BEGUN, false), "one\n");
+    cr_assert_str_eq(drain(ENDED, false), "other\nslow\n");
+    cr_assert_str_eq(drain(ENDED, true), "last");
 }
 
 Test(container_output, keeps_what_follows_a_nul)
 {
     static const char line[] = "a\0\0\\u0000b\n";
-    off_t offset = 0;
-    copy_output(RW_DOCKER, "{\"log\":\"a\\u0000\\u0000\\\\u0000b\\n\"}\n", &offset);
+    copy_output("{\"log\":\"a\\u0000\\u0000\\\\u0000b\\n\"}\n");
     RW_AUTO_BUF struct rw_buf copy = {0};
     cr_assert(rw_file_read(scratch_path("out"), &copy, NULL) == 0 &&
               copy.length == sizeof line - 1);
@@ -67,8 +79,7 @@ Test(container_output, loses_nothing_between_chunks)
         rw_buf_printf(&records, "time stdout F line %d\n", i);
         rw_buf_printf(&lines, "line %d\n", i);
     }
-    off_t offset = 0;
-    cr_assert(rw_streq(copy_output(RW_PODMAN, records.data, &offset), lines.data));
+    cr_assert(rw_streq(copy_output(records.data), lines.data));
 }
 
 Test(image, gets_the_default_registry_unless_it_names_one)

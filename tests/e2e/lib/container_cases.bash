@@ -135,6 +135,15 @@ ports_stay_on_the_container_network() {
     diff /dev/null host-ports
 }
 
+a_network_is_found_by_its_id() {
+    local id
+    id=$(daemon_api POST networks/create -H 'Content-Type: application/json' \
+        -d '{"Name": "by-id", "Driver": "bridge"}' | jq -r .Id)
+    container_config reference none
+    BENCHMARKOOR_RUNNER_CONTAINER_NETWORK=${id:0:12} run_in_container "$REFERENCE"
+    expect_clean_run 3
+}
+
 a_moved_tag_changes_no_client() {
     daemon_api POST 'images/refclient:test/tag?repo=moving&tag=test'
     container_config reference container-recreate "extra_args: ['--fault=delay,for=200ms']"

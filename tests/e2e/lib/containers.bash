@@ -52,7 +52,8 @@ storage_driver() {
     if [[ $(stat -f -c %T "$DAEMON_DIR") == overlayfs ]]; then echo vfs; else echo "$1"; fi
 }
 
-# usage: start_podman [PREFIX]   With the Podman below PREFIX, else the one on PATH.
+# With the Podman below PREFIX, else the one on PATH. SETTINGS are added to its containers.conf.
+# usage: start_podman [PREFIX [SETTINGS]]
 # shellcheck disable=SC2120
 start_podman() {
     local helpers=
@@ -72,6 +73,7 @@ lock_type = 'file'
 $helpers
 [network]
 network_config_dir = '$DAEMON_DIR/networks'
+${2-}
 END
     cat >"$DAEMON_DIR/storage.conf" <<END
 [storage]
