@@ -13,6 +13,7 @@
 #define TCP_SCHEME "tcp://"
 #define CALL_TIMEOUT_NS (300 * RW_SECOND)
 #define LONG_CALL_TIMEOUT_NS (7200 * RW_SECOND)
+#define REMOVAL_TIMEOUT_NS (60 * RW_SECOND)
 #define PING_TIMEOUT_NS (30 * RW_SECOND)
 
 static const struct dialect {
@@ -166,14 +167,26 @@ void rw_daemon_free(struct rw_daemon *daemon)
     free(daemon);
 }
 
+/* Docker answers 409 while it is removing the container for somebody else, such as a killed run. */
+static int remove_or_await_removal(struct rw_daemon *daemon, const char *id, struct rw_error *why)
+{
+    int64_t deadline = rw_deadline(REMOVAL_TIMEOUT_NS);
+    while (rw_daemon_call(daemon, &(struct rw_daemon_call){.method = "DELETE"}, why,
+                          "containers/%s?%s", id, dialects[daemon->kind].remove_query) < 0)
+        if (why->code != EEXIST || rw_now_ns() > deadline || rw_sleep(20 * RW_MS, why) < 0)
+            return -1;
+    return 0;
+}
+
 int rw_daemon_remove_container(struct rw_daemon *daemon, const char *id, struct rw_error *err)
 {
     if (rw_fault("container-remove", err) < 0)
         return -1;
     struct rw_error why;
-    if (rw_daemon_call(daemon, &(struct rw_daemon_call){.method = "DELETE"}, &why,
-                       "containers/%s?%s", id, dialects[daemon->kind].remove_query) == 0 ||
-        why.code == ENOENT)
+    rw_cancel_hold();
+    int result = remove_or_await_removal(daemon, id, &why);
+    rw_cancel_release();
+    if (result == 0 || why.code == ENOENT)
         return 0;
     return rw_fail(err, why.code, "removing container %.12s: %s", id, why.message);
 }
