@@ -9,6 +9,10 @@
 /* After a start or restore. */
 int rw_podman_attach(struct rw_client *client, struct rw_error *err);
 
+/* Sets the daemon's `oci_runtime` where that helps, or fails if its default cannot serve. */
+int rw_podman_choose_oci_runtime(struct rw_daemon *daemon,
+                                 const struct rw_checkpoint_request *request, struct rw_error *err);
+
 /* For struct rw_backend. */
 int rw_podman_checkpoint_check(struct rw_runtime *runtime,
                                const struct rw_checkpoint_request *request, struct rw_error *err);

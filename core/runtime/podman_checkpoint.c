@@ -21,20 +21,45 @@
 /* A JVM deletes the libraries that it has unpacked and mapped, and CRIU would carry only 1 MiB of
  * each. Nor should a stranger who is just connecting fail the dump. */
 #define CRIU_DEFAULTS "ghost-limit 1G\nskip-in-flight\n"
+#define CRUN_VERSION "crun version "
+#define USE_RUNC                                                                                   \
+    "install runc, set runtime = \"runc\" under [engine] in /etc/containers/containers.conf, and " \
+    "restart Podman's service"
 
 static const struct rw_daemon_call long_post = {.method = "POST", .is_long = true};
 
 /* crun may be built without CRIU, and before 1.26 passes it none of our settings. */
-static int choose_oci_runtime(struct rw_daemon *daemon, struct rw_error *err)
+static int check_crun(const char *about, const struct rw_checkpoint_request *request,
+                      struct rw_error *err)
+{
+    char *end = NULL;
+    long major = strtol(about + strlen(CRUN_VERSION), &end, 10);
+    long minor = *end == '.' ? strtol(end + 1, NULL, 10) : 0;
+    if (!strstr(about, "+CRIU"))
+        return rw_fail(err, ENOTSUP, "Podman uses a crun that cannot checkpoint: " USE_RUNC);
+    if (major > 1 || (major == 1 && minor >= 26))
+        return 0;
+    if (request->pre_dump_rounds)
+        return rw_fail(err, ENOTSUP, "pre-dump does not work with a crun before 1.26: " USE_RUNC);
+    rw_warn("Podman uses a crun before 1.26, which passes CRIU none of our settings. If a "
+            "checkpoint or restore fails, " USE_RUNC);
+    return 0;
+}
+
+int rw_podman_choose_oci_runtime(struct rw_daemon *daemon,
+                                 const struct rw_checkpoint_request *request, struct rw_error *err)
 {
     RW_AUTO_JSON cJSON *info = NULL;
     if (rw_daemon_call(daemon, RW_GET(&info), err, "info") < 0)
         return rw_wrap(err, "asking Podman at %s about itself", daemon->endpoint);
-    if (!rw_streq(rw_json_text(rw_json_at(info, "host.ociRuntime"), "name"), "crun"))
+    /* Not by its name, which is whatever containers.conf calls it. */
+    const char *about = rw_json_text(rw_json_at(info, "host.ociRuntime"), "version");
+    if (!about || !rw_starts_with(about, CRUN_VERSION))
         return 0;
+    /* Podman 4 and 5 document a container's `oci_runtime`, and ignore it. */
     RW_AUTO_FREE char *runc = rw_which("runc");
-    if (!runc)
-        return rw_fail(err, ENOENT, "checkpoints are not made with Podman's crun: install runc");
+    if (!runc || strtol(daemon->version, NULL, 10) < 6)
+        return check_crun(about, request, err);
     daemon->oci_runtime = "runc";
     return 0;
 }
@@ -52,7 +77,7 @@ int rw_podman_checkpoint_check(struct rw_runtime *runtime,
 {
     if (check_modes(request, err) < 0 || rw_criu_check(request->pre_dump_rounds > 0, err) < 0)
         return -1;
-    return choose_oci_runtime(runtime->daemon, err);
+    return rw_podman_choose_oci_runtime(runtime->daemon, request, err);
 }
 
 /* From CRIU's own file, since the answer to an export is the archive. */
