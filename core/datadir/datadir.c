@@ -26,7 +26,7 @@ static int prepare(const struct rw_datadir_spec *spec, struct rw_datadir *datadi
         return -1;
     datadir->state = rw_alloc(1, RW_MAX(datadir->method->state_size, 1));
     if (datadir->method->prepare(datadir, err) < 0)
-        return rw_wrap(err, "preparing the datadir with %s", datadir->method->name);
+        return rw_wrap(err, "method %s", datadir->method->name);
     return 0;
 }
 

@@ -122,7 +122,7 @@ static int undo_delete(const char *const args[], struct rw_error *err)
 {
     struct rw_error reason;
     if (rw_dm_run(RW_ARGV("message", args[0], "0", "delete", args[1]), NULL, &reason) == 0 ||
-        strstr(reason.message, "No data available")) /* the pool has no such volume */
+        reason.code == ENODATA) /* the pool has no such volume */
         return 0;
     return rw_fail(err, reason.code, "%s", reason.message);
 }
@@ -168,7 +168,10 @@ static int pick_unused_id(struct rw_datadir *datadir, enum role role, struct rw_
         rw_random_hex(digits, 6);
         free(volume->id);
         volume->id = rw_format("%lu", strtoul(digits, NULL, 16) | 0x800000);
-        taken = activate(datadir, role, NULL) == 0;
+        struct rw_error reason;
+        taken = activate(datadir, role, &reason) == 0;
+        if (!taken && reason.code != ENODATA)
+            return rw_fail(err, reason.code, "%s", reason.message);
         if (undo_part(datadir, role, DEVICE, err) < 0)
             return -1;
     }
@@ -208,15 +211,28 @@ static int discard(struct rw_datadir *datadir, enum role role, struct rw_error *
     return undo_part(datadir, role, VOLUME, err);
 }
 
+static int create_snapshot(struct rw_datadir *datadir, const struct volume *of, enum role role,
+                           struct rw_error *err)
+{
+    const struct devmapper *dm = datadir->state;
+    struct rw_error reason;
+    if (rw_dm_run(RW_ARGV("message", dm->pool, "0", "create_snap", dm->ours[role].id, of->id), NULL,
+                  &reason) == 0)
+        return 0;
+    /* Somebody else has taken the id. After any other failure, the volume may exist and be ours. */
+    if (reason.code == EEXIST)
+        rw_undo_forget(datadir->undo, entry_of(datadir, role, VOLUME));
+    return rw_fail(err, reason.code, "%s", reason.message);
+}
+
 /* Puts a snapshot of `of` in the place of the role's former volume. */
 static int snapshot(struct rw_datadir *datadir, const struct volume *of, enum role role,
                     struct rw_error *err)
 {
     const struct devmapper *dm = datadir->state;
-    const char *id = dm->ours[role].id;
-    rw_undo_id *entry = entry_of(datadir, role, VOLUME);
     if (discard(datadir, role, err) < 0 ||
-        rw_undo_push(datadir->undo, UNDO_DELETE, RW_ARGV(dm->pool, id), entry, err) < 0)
+        rw_undo_push(datadir->undo, UNDO_DELETE, RW_ARGV(dm->pool, dm->ours[role].id),
+                     entry_of(datadir, role, VOLUME), err) < 0)
         return -1;
     rw_undo_id suspension = 0;
     bool is_active = rw_dm_exists(of->name);
@@ -225,11 +241,9 @@ static int snapshot(struct rw_datadir *datadir, const struct volume *of, enum ro
         return -1;
     int status = is_active ? rw_dm_run(RW_ARGV("suspend", of->name), NULL, err) : 0;
     if (status == 0)
-        status = rw_dm_run(RW_ARGV("message", dm->pool, "0", "create_snap", id, of->id), NULL, err);
+        status = create_snapshot(datadir, of, role, err);
     if (is_active && rw_undo_run(datadir->undo, &suspension, status < 0 ? NULL : err) < 0)
         return -1;
-    if (status < 0)
-        rw_undo_forget(datadir->undo, entry);
     return status;
 }
 

@@ -17,6 +17,14 @@ int rw_dm_available(struct rw_error *err)
     return 0;
 }
 
+/* dmsetup tells it only in words. */
+static int kernels_answer(const struct rw_error *failure)
+{
+    if (strstr(failure->message, "failed: No data available"))
+        return ENODATA;
+    return strstr(failure->message, "failed: File exists") ? EEXIST : failure->code;
+}
+
 int rw_dm_run(const char *const args[], char **output, struct rw_error *err)
 {
     RW_AUTO_STRV struct rw_strv argv = {0};
@@ -24,13 +32,11 @@ int rw_dm_run(const char *const args[], char **output, struct rw_error *err)
     rw_strv_add_all(&argv, args);
     RW_AUTO_BUF struct rw_buf text = {0};
     /* Without this, dmsetup would wait for a udev that never answers, and make no device node. */
-    const char *const without_udev[] = {"DM_DISABLE_UDEV=1", NULL};
-    const struct rw_exec_options options = {
-        .env = rw_exists("/run/udev/control") ? NULL : without_udev,
-        .output = &text,
-    };
-    if (rw_exec(rw_strv_view(&argv), &options, err) < 0)
-        return -1;
+    const char *udev = rw_exists("/run/udev/control") ? NULL : "DM_DISABLE_UDEV=1";
+    const struct rw_exec_options options = {.env = RW_ARGV("LC_ALL=C", udev), .output = &text};
+    struct rw_error reason;
+    if (rw_exec(rw_strv_view(&argv), &options, &reason) < 0)
+        return rw_fail(err, kernels_answer(&reason), "%s", reason.message);
     if (output)
         *output = rw_trimmed_copy(rw_span_of(rw_buf_text(&text)));
     return 0;

@@ -10,7 +10,9 @@
 
 /* Fails, saying what is missing, unless `dmsetup` reaches the kernel's driver. */
 int rw_dm_available(struct rw_error *err);
-/* Runs `dmsetup` with `args`. `output`, which may be NULL, receives its trimmed stdout. */
+/* Runs `dmsetup` with `args`. `output`, which may be NULL, receives its trimmed stdout.
+ * Fails with ENODATA if a pool lacks the volume that is named, and with EEXIST if it has it
+ * already. */
 int rw_dm_run(const char *const args[], char **output, struct rw_error *err);
 bool rw_dm_exists(const char *name);
 /* Fails with ENODEV for a device that is not device-mapper's. */

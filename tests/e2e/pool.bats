@@ -21,10 +21,6 @@ teardown() {
     done
 }
 
-take_offline() {
-    umount pool.img.mnt
-}
-
 pool_bytes() {
     df -B1 --output=size pool.img.mnt | tail -n 1
 }

@@ -14,10 +14,7 @@ teardown() {
     if [[ -e datadirzfs.img ]]; then
         zpool destroy datadirzfs
     elif [[ -e datadirthin.img ]]; then
-        local volume
-        volume=$(findmnt -no SOURCE datadirthin.img.mnt)
-        umount datadirthin.img.mnt
-        dmsetup remove "${volume%-volume}"-{volume,pool,data,metadata}
+        take_pool_offline thin datadirthin.img
     fi
 }
 
@@ -59,8 +56,18 @@ recreates_on() {
     recreates_on zfs zfs
 }
 
-@test "the reference client is recreated on devmapper" {
+@test "the reference client is recreated on devmapper, and a failed dmsetup leaves no volume" {
     recreates_on thin devmapper
+    [[ $(thin_volumes datadirthin.img) == 0 ]]
+
+    local command=(rewind-bench run --config suite/config.yaml --config datadir.yaml)
+    run with_failing dmsetup after '*create_snap*' "${command[@]}"
+    expect_run 3 "create_snap" "made to fail"
+    [[ $(thin_volumes datadirthin.img) == 0 ]]
+    # An id that could not be tried may be somebody's volume.
+    run with_failing dmsetup before 'create*-baseline*' "${command[@]}"
+    expect_run 3 "made to fail"
+    expect_no_leftovers
 }
 
 # bats test_tags=long

@@ -14,19 +14,6 @@ teardown() {
     take_offline 2>/dev/null || true
 }
 
-take_offline() {
-    if [[ $KIND == zfs ]]; then
-        zpool export testzfs
-    else
-        local volume layer
-        volume=$(findmnt -no SOURCE pool.img.mnt)
-        umount pool.img.mnt
-        for layer in volume pool data metadata; do
-            dmsetup remove "${volume%-volume}-$layer"
-        done
-    fi
-}
-
 pool_bytes() {
     if [[ $KIND == zfs ]]; then
         zpool get -Hpo value size testzfs
@@ -42,6 +29,19 @@ pool_bytes() {
     comes_back_and_copies_nothing
     grows_with_the_snapshot
     is_left_in_place_for zfs
+}
+
+@test "a ZFS pool whose making failed is not taken for a finished one" {
+    KIND=zfs
+    with_failing zpool after 'create*' prepare
+    expect_said 3 "made to fail"
+    run ! zpool list testzfs
+    with_failing zpool before 'export*' prepare
+    expect_said 3 "made to fail"
+
+    run --separate-stderr rewind-bench pool prepare snapshot --kind zfs --pool testzfs --size 400m
+    expect_said 0 "creating a zfs pool"
+    [[ -f testzfs.img ]]
 }
 
 @test "a dataset with Nethermind's marker is adopted, and one without it is left alone" {

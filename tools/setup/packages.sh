@@ -15,7 +15,7 @@ test=(
     bats curl jq libcriterion-dev openssl procps strace time util-linux
     podman runc conmon netavark containernetworking-plugins iproute2 iptables
     file mandoc python3-jsonschema python3-yaml zsh
-    btrfs-progs fuse-overlayfs fuse3 xfsprogs "$perf"
+    btrfs-progs fuse-overlayfs fuse3 thin-provisioning-tools xfsprogs "$perf"
 )
 lint=(clang-format clang-tidy libclang-rt-dev shellcheck)
 fuzz=(clang libclang-rt-dev llvm)

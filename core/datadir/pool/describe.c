@@ -117,7 +117,7 @@ static int place_image(const struct rw_pool_request *request, const char *snapsh
         return rw_fail(err, EINVAL, "the image %s would lie inside the snapshot", pool->image);
     pool->image_was_named = request->image != NULL;
     pool->mount_dir = rw_format("%s.mnt", pool->image);
-    pool->new_image = rw_format("%s.rewind-new", pool->image);
+    pool->new_image = rw_format("%s" RW_POOL_NEW_SUFFIX, pool->image);
     return 0;
 }
 

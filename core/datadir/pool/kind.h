@@ -8,6 +8,7 @@
 /* Marks an image as ours, and names its layout: part of the stored format. It fills all twelve
  * bytes that XFS has for a label. */
 #define RW_POOL_LABEL "rewind-pool1"
+#define RW_POOL_NEW_SUFFIX ".rewind-new" /* of `new_image` */
 
 struct rw_pool {
     const struct rw_pool_kind *kind;

@@ -17,8 +17,8 @@ static char *full_name(const struct rw_pool *pool)
     return rw_format("%s/%s", pool->name, pool->dataset);
 }
 
-/* `*file` is the pool's device if that is a single regular file, else NULL. */
-static int find_backing_file(const char *name, char **file, struct rw_error *err)
+/* `*device` is the path of the pool's device if it has only one, else NULL. */
+static int find_device(const char *name, char **device, struct rw_error *err)
 {
     RW_AUTO_BUF struct rw_buf output = {0};
     if (rw_exec(RW_ARGV("zpool", "list", "-HPv", "-o", "name", name),
@@ -30,20 +30,26 @@ static int find_backing_file(const char *name, char **file, struct rw_error *err
     if (lines.count != 2)
         return 0;
     const char *start = lines.items[1] + strspn(lines.items[1], "\t");
-    RW_AUTO_FREE char *path = rw_strndup(start, strcspn(start, "\t"));
-    struct stat device;
-    if (stat(path, &device) == 0 && S_ISREG(device.st_mode))
-        *file = realpath(path, NULL);
+    *device = rw_strndup(start, strcspn(start, "\t"));
     return 0;
+}
+
+static int export(const struct rw_pool *pool, struct rw_error *err)
+{
+    return rw_exec(RW_ARGV("zpool", "export", pool->name), NULL, err);
 }
 
 static int find(struct rw_pool *pool, bool *found, struct rw_error *err)
 {
-    RW_AUTO_FREE char *file = NULL;
-    if (find_backing_file(pool->name, &file, err) < 0)
+    RW_AUTO_FREE char *device = NULL;
+    if (find_device(pool->name, &device, err) < 0)
         return rw_zfs_exists(pool->name) ? -1 : 0;
-    if (rw_streq(file, pool->new_image)) /* its creation was cut short */
-        return rw_exec(RW_ARGV("zpool", "export", pool->name), NULL, err);
+    /* Its creation was cut short, and the file may be deleted already. */
+    if (device && rw_ends_with(device, RW_POOL_NEW_SUFFIX))
+        return export(pool, err);
+    struct stat status;
+    bool is_file = device && stat(device, &status) == 0 && S_ISREG(status.st_mode);
+    RW_AUTO_FREE char *file = is_file ? realpath(device, NULL) : NULL;
     if (pool->image_was_named && !rw_streq(file, pool->image))
         return rw_fail(err, EEXIST, "a ZFS pool '%s' exists, and not on %s: name another --pool",
                        pool->name, pool->image);
@@ -57,9 +63,14 @@ static int format(const struct rw_pool *pool, struct rw_error *err)
 {
     if (rw_exec(RW_ARGV("zpool", "create", "-o", "ashift=12", "-O", "compression=off", "-O",
                         "atime=off", "-m", pool->mount_dir, pool->name, pool->new_image),
-                NULL, err) < 0)
-        return -1;
-    return rw_exec(RW_ARGV("zpool", "export", pool->name), NULL, err);
+                NULL, err) == 0 &&
+        export(pool, err) == 0)
+        return 0;
+    /* `zpool create` also fails when it has made the pool and cannot mount it. */
+    RW_AUTO_FREE char *device = NULL;
+    if (find_device(pool->name, &device, NULL) == 0 && rw_streq(device, pool->new_image))
+        (void)export(pool, NULL);
+    return -1;
 }
 
 static int import(const struct rw_pool *pool, struct rw_error *err)

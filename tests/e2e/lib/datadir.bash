@@ -24,3 +24,40 @@ runner:
 END
     rewind-bench run --config "$1/config.yaml" --config datadir.yaml --config chain.yaml
 }
+
+# usage: take_pool_offline KIND IMAGE ZPOOL   As docs/pool.md says.
+take_pool_offline() {
+    if [[ $1 == zfs ]]; then
+        zpool export "$3"
+        return
+    fi
+    local volume
+    volume=$(findmnt -no SOURCE "$2.mnt")
+    umount "$2.mnt"
+    [[ $1 != thin ]] || dmsetup remove "${volume%-volume}"-{volume,pool,data,metadata}
+}
+
+# usage: thin_volumes IMAGE   The ids in a thin pool, also of the volumes that have no device.
+thin_volumes() {
+    local volume
+    volume=$(findmnt -no SOURCE "$1.mnt")
+    dmsetup message "${volume%-volume}-pool" 0 reserve_metadata_snap
+    thin_ls --metadata-snap --no-headers --format DEV "${volume%-volume}-metadata" | xargs
+    dmsetup message "${volume%-volume}-pool" 0 release_metadata_snap
+}
+
+# usage: with_failing PROGRAM before|after PATTERN COMMAND...
+# For that command, a call of PROGRAM whose arguments match fails, before or after its work.
+with_failing() {
+    local real work=:
+    real=$(command -v "$1")
+    [[ $2 == before ]] || work=$real
+    mkdir -p failing
+    cat >"failing/$1" <<END
+#!/bin/sh
+case "\$*" in $3) $work "\$@"; echo "made to fail" >&2; exit 1 ;; esac
+exec $real "\$@"
+END
+    chmod +x "failing/$1"
+    PATH=$PWD/failing:$PATH "${@:4}"
+}

@@ -1,5 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # bats's `run` sets $output and $stderr
-# What every kind of pool must do. Set KIND, and define take_offline and pool_bytes.
+# What every kind of pool must do. Set KIND, and define pool_bytes.
+
+# shellcheck source=tests/e2e/lib/datadir.bash
+source "$REPO/tests/e2e/lib/datadir.bash"
 
 # About 3 MB: files that sort before and after the big one, a hole, links and an odd name.
 make_snapshot() {
@@ -23,6 +26,10 @@ pool_command() {
 prepare() {
     pool_command "$@"
     run --separate-stderr "${command[@]}"
+}
+
+take_offline() {
+    take_pool_offline "$KIND" pool.img "test$KIND"
 }
 
 # usage: expect_said STATUS [TEXT...]
