@@ -2,7 +2,13 @@
 # What tools/soak/faults sweeps. A scenario works in a directory of its own, fills home/source, and
 # sets COMMAND. It may also redefine before_case, more_state and check_work.
 
-SCENARIOS='process overlayfs live btrfs fuse pool cleanup in-place archive recreate docker'
+# shellcheck source=tools/soak/fault-volumes.sh
+source "$REPO/tools/soak/fault-volumes.sh"
+
+HOST_SCENARIOS='process overlayfs live btrfs reflink fuse schelk pool pool-xfs grow grow-xfs cleanup
+    in-place archive recreate docker'
+# These need ZFS, dm-thin or the soft-dirty bit, which only the test guest's kernel is sure to have.
+GUEST_SCENARIOS='zfs devmapper pool-zfs pool-thin grow-zfs grow-thin pre-dump'
 
 # The points that each one sweeps. The slice takes a point in the first scenario that has it.
 declare -A POINTS=(
@@ -13,18 +19,28 @@ declare -A POINTS=(
     [overlayfs]='mount mounted unmount unmounted undo-recorded undo-step'
     [live]='mount mounted file-copy datadir-commit client-stop sample-saved'
     [btrfs]='snapshot snapshot-made undo-recorded undo-step'
+    [reflink]='file-copy datadir-commit datadir-rollback directory-made undo-step'
     [fuse]='program-run program-ran'
+    [schelk]='program-run program-ran undo-recorded'
     [pool]='program-run program-ran pool-formatted loop-attach loop-attached mount mounted
         file-replace file-copy'
+    [pool-xfs]='program-run program-ran pool-formatted loop-attached mounted'
+    [grow]='program-run program-ran'
+    [grow-xfs]='program-run program-ran'
     [cleanup]='undo-step undo-stepped control-write'
     [in-place]='network-create container-create container-start container-remove daemon-acted
         checkpoint restore container-root'
     [archive]='checkpoint restore container-remove undo-step'
     [recreate]='container-start container-remove client-started client-stop'
     [docker]='network-create container-create container-start container-remove daemon-acted'
+    [zfs]='program-run program-ran mounted unmounted'
+    [devmapper]='program-run program-ran mounted unmounted'
+    [pool-zfs]='program-run program-ran pool-formatted'
+    [pool-thin]='program-run program-ran pool-formatted loop-attached mounted'
+    [grow-zfs]='program-run program-ran'
+    [grow-thin]='program-run program-ran'
+    [pre-dump]='pre-dump'
 )
-# Not swept: it needs the soft-dirty bit, which only the test guest's kernel is sure to have.
-GUEST_POINTS=pre-dump
 
 TESTS=2
 DATA=(--data=256k --data-dirty=16k --data-file-size=256k)
@@ -128,31 +144,9 @@ scenario_live() {
     reference_run overlayfs live-rewind
 }
 
-scenario_btrfs() {
-    need_program mkfs.btrfs
-    truncate -s 200M home.img
-    quietly mkfs.btrfs home.img
-    mount -o loop home.img home
-    reference_run btrfs container-recreate
-}
-
 scenario_fuse() {
     need_program fuse-overlayfs
     reference_run fuse-overlayfs container-recreate
-}
-
-# A pool is meant to stay: the same command must finish it, and then it must come off cleanly.
-scenario_pool() {
-    need_program mkfs.btrfs
-    mkdir -p home/source/db
-    seq 1000 | tee home/source/a >home/source/db/b
-    COMMAND=(rewind-bench pool prepare home/source --kind btrfs --image home/pool.img --size 400m)
-    check_work() {
-        "${COMMAND[@]}" >>said 2>&1 || echo "the same command does not finish it"
-        diff -r home/source home/pool.img.mnt/source
-        umount home/pool.img.mnt
-        rm -d home/pool.img home/pool.img.mnt
-    }
 }
 
 scenario_cleanup() {
@@ -196,4 +190,10 @@ scenario_recreate() {
 
 scenario_docker() {
     container_run docker container-recreate
+}
+
+scenario_pre_dump() {
+    need_program criu
+    container_run podman container-checkpoint-restore-in-place \
+        'strategy_options: {pre_dump_mode: read, pre_dump_rounds: 2}'
 }
