@@ -18,11 +18,19 @@ teardown_file() {
     stop_daemon
 }
 
-@test "the action starts Podman for a checkpoint run, and ends it" {
+# Podman's settings, with a default runtime that says it is a crun without CRIU.
+prefer_crun() {
+    printf '#!/bin/sh\necho "crun version 1.8.1"\n' >crun
+    chmod +x crun
+    sed "s|^runtime = .*|runtime = '$PWD/crun'|" "$DAEMON_DIR/containers.conf" >containers.conf
+}
+
+@test "the action starts Podman with runc for a checkpoint run, and ends it" {
     enter_scratch
     reference_suite --tests 2
     container_config reference container-checkpoint-restore-in-place
-    run inside env -u CONTAINER_HOST CONTAINERS_CONF="$DAEMON_DIR/containers.conf" \
+    prefer_crun
+    run inside env -u CONTAINER_HOST CONTAINERS_CONF="$PWD/containers.conf" \
         CONTAINERS_STORAGE_CONF="$DAEMON_DIR/storage.conf" \
         "${COMPOSITE[@]}" run-config-files=$'suite/config.yaml\nruntime.yaml' 3>&-
     expect_run 0

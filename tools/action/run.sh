@@ -95,8 +95,10 @@ check_comparison() {
 
 # The host's own service would not find a private CRIU, and not every host has one.
 start_podman() {
-    local socket=$ACTION_WORK/podman.sock
-    start podman podman system service --time 0 "unix://$socket" >"$ACTION_WORK/podman.log" 2>&1
+    local socket=$ACTION_WORK/podman.sock podman=(podman)
+    # Podman prefers crun, which distributions build without CRIU.
+    [[ ${needs[*]} != *criu* ]] || ! PATH=$PATH:/usr/sbin have runc || podman+=(--runtime runc)
+    start podman "${podman[@]}" system service --time 0 "unix://$socket" >"$ACTION_WORK/podman.log" 2>&1
     until [[ -S $socket ]]; do
         [[ -d /proc/$! ]] || give_up "Podman did not start: $(tail -n 5 "$ACTION_WORK/podman.log")"
         sleep 0.1
