@@ -39,14 +39,6 @@ void rw_undo_abandon(struct rw_undo *undo);
 /* Stored before it returns. Paths must be absolute. `id` may be NULL. */
 int rw_undo_push(struct rw_undo *undo, const char *kind, const char *const args[], rw_undo_id *id,
                  struct rw_error *err);
-/* rw_spawn, with the process group recorded before the program starts. No later owner of its id is
- * mistaken for it. `id` may be NULL. */
-int rw_undo_spawn(struct rw_undo *undo, const char *const argv[],
-                  const struct rw_spawn_options *options, struct rw_child *child, rw_undo_id *id,
-                  struct rw_error *err);
-/* Records and makes a private directory `<parent>/<prefix><random>`; `*path` is absolute. */
-int rw_undo_make_dir(struct rw_undo *undo, const char *parent, const char *prefix, char **path,
-                     rw_undo_id *id, struct rw_error *err);
 
 /* Undoes one entry now, drops it and zeroes `*id`. After a failure it stays. */
 int rw_undo_run(struct rw_undo *undo, rw_undo_id *id, struct rw_error *err);

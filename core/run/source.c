@@ -1,6 +1,7 @@
 #include "core/run/source.h"
 
 #include "core/base/file.h"
+#include "core/host/undoable.h"
 #include "core/run/cache_dir.h"
 #include "results/suite_dir.h"
 #include "suites/fetch.h"

@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/log.h"
+#include "core/host/undoable.h"
 #include "core/run/session.h"
 #include "core/run/source.h"
 

@@ -3,6 +3,7 @@
 #include "core/base/cancel.h"
 #include "core/base/child.h"
 #include "core/base/file.h"
+#include "core/host/undoable.h"
 #include "core/runtime/daemon.h"
 #include "core/runtime/image.h"
 #include "core/runtime/podman.h"

@@ -2,6 +2,7 @@
 #include "core/base/cancel.h"
 #include "core/base/file.h"
 #include "core/host/process_tree.h"
+#include "core/host/undoable.h"
 #include "core/runtime/backend.h"
 
 #include <fcntl.h>

@@ -8,6 +8,7 @@
 #include "core/datadir/zfs_tool.h"
 #include "core/host/loop.h"
 #include "core/host/mounts.h"
+#include "core/host/undoable.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -6,6 +6,7 @@
 #include "core/base/install.h"
 #include "core/base/log.h"
 #include "core/config/plan.h"
+#include "core/host/undoable.h"
 #include "core/run/run.h"
 #include "core/runtime/private_podman.h"
 #include "suites/generate/generate.h"

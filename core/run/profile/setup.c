@@ -1,5 +1,6 @@
 /* What a profiler needs before the client starts. */
 #include "core/base/file.h"
+#include "core/host/undoable.h"
 #include "core/run/blocks.h"
 
 #include <inttypes.h>

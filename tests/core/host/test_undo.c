@@ -1,6 +1,6 @@
 #include "core/base/child.h"
 #include "core/base/file.h"
-#include "core/host/undo.h"
+#include "core/host/undoable.h"
 #include "tests/support/scratch.h"
 
 #include <criterion/criterion.h>

@@ -6,6 +6,7 @@
 #include "core/base/json_scan.h"
 #include "core/base/log.h"
 #include "core/base/units.h"
+#include "core/host/undoable.h"
 #include "core/rpc/reply.h"
 #include "core/runtime/private_podman.h"
 #include "results/layout.h"
