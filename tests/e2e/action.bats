@@ -275,6 +275,17 @@ YAML
     expect_run 0 $'yes\nkept'
 }
 
+@test "a command through sudo gives its own status in a signal's trap" {
+    need_root
+    # shellcheck disable=SC2317 # the inner shell calls it
+    sudo() { "${@:3}"; }
+    # shellcheck source=/dev/null
+    run setpriv --reuid 54321 env ACTION_WORK=work bash -c \
+        "$(source "$REPO/tools/action/lib.sh" && declare -f sudo privileged)
+         trap 'privileged true; echo status \$?' TERM; sh -c 'kill \$PPID; exit 7'; true"
+    expect_run 0 "status 0"
+}
+
 @test "the example workflows are clean under actionlint, against the action's own inputs" {
     need_program actionlint
     git init --quiet .

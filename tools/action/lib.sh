@@ -43,7 +43,7 @@ privileged() {
     for keep in -E "--preserve-env=$(compgen -e | paste -sd ,)"; do
         if ((EUID != 0)) && sudo -n "$keep" printenv ACTION_WORK &>/dev/null; then
             sudo -n "$keep" env PATH="$PATH" "$@"
-            return
+            return $? # in a trap, a bare return gives the status from before the signal
         fi
     done
     "$@"
@@ -65,7 +65,8 @@ is_running() {
 
 # usage: send SIGNAL NAME
 send() {
-    ! is_running "$2" || privileged kill "-$1" "$(<"$ACTION_WORK/$2.pid")" || true
+    # The shell's own kill, since a minimal system has no such program.
+    ! is_running "$2" || privileged sh -c 'kill "$@"' kill "-$1" "$(<"$ACTION_WORK/$2.pid")" || true
 }
 
 # Asks the run, once, to save its results and clean up.
