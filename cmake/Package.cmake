@@ -40,6 +40,9 @@ write_basic_package_version_file(${generated}/rewind-bench-config-version.cmake
 install(FILES ${generated}/rewind-bench-config.cmake ${generated}/rewind-bench-config-version.cmake
   DESTINATION ${cmake_dir})
 
+# An install with sudo leaves this file root's, and CMake would fail on it in the owner's next one, or in CPack.
+install(CODE "file(REMOVE [==[${PROJECT_BINARY_DIR}/install_manifest.txt]==])")
+
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_FILE_NAME rewind-bench-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The rewind authors" CACHE STRING "The Maintainer field of the .deb")

@@ -36,6 +36,13 @@ for file in sys.argv[2:]:
     diff <(ls "$PREFIX/lib/rewind-bench/plugins") <(ls "$REWIND_BUILD/lib/rewind-bench/plugins")
 }
 
+@test "an installation replaces the list of the one before, which sudo may have made" {
+    cmake --install "$REWIND_BUILD" --prefix "$PWD/first" >/dev/null
+    exec 4<"$REWIND_BUILD/install_manifest.txt"
+    cmake --install "$REWIND_BUILD" --prefix "$PWD/second" >/dev/null
+    grep -F "$PWD/first/bin/rewind-bench" <&4
+}
+
 @test "a plugin builds with pkg-config, and with find_package" {
     rewind-bench plugins new mine mine
     read -ra flags < <(PKG_CONFIG_PATH=$PREFIX/share/pkgconfig pkg-config --cflags rewind-bench)
