@@ -39,7 +39,7 @@ int rw_geth_find(const char *wanted, char **path, struct rw_error *err)
     if (!found)
         found = in_tools_folder();
     if (!found)
-        return rw_fail(err, ENOENT, "geth is not on PATH: install it, or name it with --geth");
+        return rw_fail(err, ENOENT, "geth is not on PATH: install it (tools/setup/geth.sh)");
     *path = rw_path_absolute(found);
     return 0;
 }

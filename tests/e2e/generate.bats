@@ -104,6 +104,8 @@ payloads() {
 @test "a missing or failing geth and bad numbers are named" {
     run rewind-bench generate --out suite --geth ./nowhere
     expect_run 2 "no program './nowhere'"
+    run env PATH=/nowhere REWIND_TOOLS=/nowhere "$(command -v rewind-bench)" generate --out suite
+    expect_run 3 "geth is not on PATH" tools/setup/geth.sh
     run rewind-bench generate --out suite --gas 30
     expect_run 2 "--gas"
     run rewind-bench generate --out suite --tests 0
