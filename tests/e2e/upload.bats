@@ -2,6 +2,7 @@
 # Uploads to SeaweedFS, a real S3 server, in a network namespace with nothing but loopback.
 
 load lib/common
+load lib/manual
 
 FILER=http://127.0.0.1:8888
 NAME='t.py::a[x-é 1+1=2,%41&"?#]'
@@ -112,6 +113,19 @@ expect_uploaded() {
     expect_json got.json .entries "$(jq -c .entries out/runs/index.json)"
     object suites/5ade/stats.json | cmp - out/suites/5ade/stats.json
     expect_no_leftovers
+}
+
+@test "the manual's config and commands work" {
+    block yaml docs/upload.md results_upload |
+        sed "s|https://s3.example.org|http://127.0.0.1:8333|; s|benchmarks|bench|; s|: results|: $prefix|" >s3.yaml
+    make_run 1_a_geth 100
+    local near_s3=(rewind-bench "nsenter --target $S3_PID --net rewind-bench")
+    follow docs/upload.md 'upload-results' RUN_DIR out/runs/1_a_geth "${near_s3[@]}"
+    expect_run 0
+    follow docs/upload.md 'generate-index-file' "${near_s3[@]}"
+    expect_run 0
+    object index.json | grep 1_a_geth
+    object suites/5ade/stats.json | grep 1_a_geth
 }
 
 @test "a refused upload exits with 3, says why and shows no secret" {

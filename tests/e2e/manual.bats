@@ -1,0 +1,182 @@
+#!/usr/bin/env bats
+# The manual's quick blocks run as they are written, in a folder that looks like a clone. Where only
+# the commands matter, the reader's suite and client are the reference client's.
+
+load lib/common
+load lib/manual
+
+# PAGE | TEXT | why no test runs that block. tests/e2e/docs.bats still parses it.
+not_run() {
+    cat <<'TABLE'
+README.md | tools/quickstart | installs packages, and runs these tests
+docs/bench.md | bench race | takes minutes, and 15 GB of memory
+docs/bench.md | 768m,7.5g | the same
+docs/checkpoints.md | tools/setup/criu.sh | installs packages
+docs/clients.md | tools/setup/ethereumjs.sh | installs packages
+docs/compatibility.md | tests/compat/freeze | needs a new version, and writes to the source tree
+docs/datadirs.md | bench datadir | takes minutes
+docs/faults.md | tools/soak/faults | takes half an hour or more
+docs/fuzzing.md | tools/soak/fuzz | takes an hour
+docs/install.md | tools/setup/packages.sh | installs packages; tests/packages takes these steps
+docs/install.md | jq man-db | installs packages
+docs/install.md | cpack | installs packages; tests/packages takes these steps
+docs/pool.md | pool prepare | needs 32 GiB of free disk
+docs/report.md | page-tools.sh | installs packages, and runs other tests
+docs/statistics.md | test-results | runs other tests
+docs/test-guest.md | tools/setup/guest.sh | installs packages, and runs other tests
+docs/testing.md | .ci/run | runs these tests
+docs/testing.md | unshare | runs other tests
+docs/testing.md | tests/packages | installs packages, and takes minutes
+TABLE
+}
+
+setup() {
+    enter_scratch
+    export HOME=$PWD CONTAINER_HOST=unix://$PWD/no.sock DOCKER_HOST=unix://$PWD/no.sock
+    mkdir build docs
+    ln -s "$REWIND_BUILD" build/release
+    ln -s "$REPO/config" config
+}
+
+# A suite as `generate` would leave it in out/suite.
+small_suite() {
+    rewind-refclient suite --out out/suite --tests 3
+    export BENCHMARKOOR_RUNNER_BENCHMARK_RESULTS_DIR=out/results
+}
+
+@test "every shell block is run by a test, or listed with the reason why not" {
+    local page text
+    {
+        not_run
+        sed -n "s/^ *follow \([^ ]*\) '\([^']*\)'.*/\1 | \2 | is run/p" "$BATS_TEST_DIRNAME"/*.bats
+    } | sed 's/ | /\t/g' >named
+    while IFS=$'\t' read -r page text _; do
+        find_block sh "$page" "$text" >found
+        echo "$page:$(head -n 1 found)"
+    done <named >known
+    (cd "$REPO" && grep -nE '^ *```(sh|bash|shell|console)$' README.md docs/*.md) | cut -d : -f 1,2 >all
+    diff <(sort known) <(sort all)
+}
+
+@test "running, and reading the results" {
+    small_suite
+    follow docs/running.md 'auto.yaml'
+    expect_run 0 "auto chose" "3 tests: 3 ok"
+    ln -s "$(last_run)" RUN_DIR
+    follow README.md 'report'
+    expect_run 0 "wrote out/report.html: 1 run"
+    follow docs/report.md '--out report.html'
+    expect_run 0 "wrote report.html: 1 run"
+    export GITHUB_STEP_SUMMARY=job.md
+    follow docs/summary.md 'GITHUB_STEP_SUMMARY'
+    expect_run 0 "3 tests: 3 ok"
+    grep -F '<details>' job.md
+    follow docs/summary.md 'jq' '< 100' '< 1e9'
+    expect_run 0 t0001.txt t0002.txt t0003.txt
+    follow docs/repricing.md 'reprice'
+    expect_run 0 t0001 "workload,tests,mgas_per_s"
+    follow docs/generate.md 'BENCHMARKOOR_'
+    expect_run 0 "Strategy: container-recreate" "3 tests: 3 ok"
+    follow docs/running.md 'cleanup'
+    expect_run 0 "No dead run"
+}
+
+@test "generating a suite, and profiling geth on one" {
+    need_program geth
+    follow docs/generate.md 'generate --out' '--out out/suite' '--out out/suite --tests 1 --gas 1M'
+    expect_run 0 "Strategy: rpc-debug-setHead" "1 ok"
+    # Go would first build its pprof, for minutes.
+    follow docs/profiling.md 'pprof' 'go tool pprof -top' 'gzip --test'
+    expect_run 0 "3 tests: 3 ok"
+}
+
+@test "comparing two builds" {
+    small_suite
+    ln -s "$(command -v rewind-refclient)" geth-main
+    ln -s geth-main geth-branch
+    echo 'runner.client.config.genesis.geth: out/suite/genesis.json' >>out/suite/config.yaml
+    export BENCHMARKOOR_RUNNER_CLIENT_CONFIG_PRE_CAPTURE_RPC_METHOD=eth_blockNumber
+    export BENCHMARKOOR_RUNNER_BENCHMARK_CAPTURES=2
+    block yaml docs/compare.md geth-branch >two-builds.yaml
+    follow docs/compare.md 'two-builds.yaml'
+    # Noise may trip the gate.
+    expect_run $((status == 1)) "t0003.txt" "corrected"
+}
+
+@test "shards, merging and resuming" {
+    small_suite
+    cp out/suite/config.yaml bench.yaml
+    local shard
+    for shard in 1 2 3; do
+        rewind-bench run --config bench.yaml --shard "$shard/3"
+        mkdir "shard-$shard"
+        mv "$(last_run)" "shard-$shard/RUN"
+    done
+    follow docs/long-runs.md '--shard'
+    expect_run 0 "1 ok"
+    rm -r out/whole
+    follow docs/compare.md 'merge'
+    expect_run 0 "3 tests: 3 ok"
+
+    rewind-bench run --config bench.yaml
+    local run_dir
+    run_dir=$(last_run)
+    rm "$run_dir/result.json"
+    sed -i '/^{"test":"t0003/,$d' "$run_dir/rewind.jsonl"
+    sed -i 's/"completed"/"cancelled"/' "$run_dir/config.json"
+    follow docs/long-runs.md '--resume' out/results/runs/1798190018_5371b2f9_geth "$run_dir"
+    expect_run 0 "3 tests: 3 ok"
+    expect_json "$run_dir/result.json" .rewind.resumed 1
+}
+
+@test "checking a config, and listing a suite" {
+    follow docs/config.md 'podman.yaml'
+    expect_run 0 "valid: 2 instances" '"id": "geth"'
+    follow docs/config.md 'BENCHMARKOOR_'
+    expect_run 0 '"filter": "sstore"'
+
+    block yaml docs/suites.md my-suite >suite.yaml
+    rewind-refclient suite --out reference --tests 1
+    local file
+    for file in funding.txt {setup,testing}/{sstore,sload}/cold.txt; do
+        install -D -m 644 reference/testing/t0001.txt "my-suite/$file"
+    done
+    follow docs/suites.md 'list'
+    expect_run 0 sstore/cold.txt '"hash"'
+    [[ $output != *sload* ]]
+}
+
+@test "checking a host" {
+    mkdir snapshot
+    follow docs/doctor.md 'doctor' 'sudo -E ' '' /mnt/data/nethermind snapshot
+    expect_run 0 Runtimes Strategies "Datadir methods" Noise
+}
+
+@test "what the program prints about itself" {
+    local without_man=()
+    command -v man >/dev/null || without_man=('man -l -' mandoc)
+    follow docs/install.md 'completion' "${without_man[@]}"
+    expect_run 0 "REWIND-BENCH(1)"
+    expect_json config.schema.json '.properties | has("runner")' true
+    follow docs/architecture.md 'config reference'
+    expect_run 0
+    cmp {.,"$REPO"}/docs/config-reference.md
+}
+
+@test "the reference client fails its third test" {
+    follow docs/reference-client.md '--fault=invalid'
+    expect_run 1 "4 ok" "failed  t0003.txt"
+}
+
+@test "a new strategy builds against the build tree" {
+    follow docs/architecture.md 'plugins new'
+    expect_run 0 "my-reset: passed"
+}
+
+@test "a new strategy builds against an installation, and is timed" {
+    follow docs/plugins.md 'plugins new'
+    expect_run 0 "my-reset: passed"
+    follow docs/plugins.md 'bench rollback' 'bench rollback' 'bench rollback --heap 1m --runs 1'
+    expect_run 0 "my-reset " "container-recreate "
+    [[ $output != *skipped* ]]
+}
