@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib.sh"
 dir=$REWIND_TOOLS/page-${1-}
 case ${1-} in
 test)
-    packages=(playwright-core@1.64.1)
+    packages=(playwright-core@1.56.1) # runs on the Node 18 of Debian 12 and Ubuntu 24.04
     # Ubuntu has Chromium only as a snap; Chrome serves as well.
     have chromium || have google-chrome || apt_install chromium
     ;;
