@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2317 # tools/soak/faults reads and calls these
 # What tools/soak/faults sweeps. A scenario works in a directory of its own, fills home/source, and
-# sets COMMAND. It may also redefine before_case, more_state and check_work.
+# sets COMMAND. It may also redefine before_case, more_state, check_work and after_sweep.
 
 # shellcheck source=tools/soak/fault-volumes.sh
 source "$REPO/tools/soak/fault-volumes.sh"
@@ -52,6 +52,10 @@ before_case() {
 
 # Prints whatever else must be the same afterwards.
 more_state() {
+    :
+}
+
+after_sweep() {
     :
 }
 

@@ -36,6 +36,9 @@ scenario_zfs() {
     more_state() {
         zfs list -H -t all -o name
     }
+    after_sweep() {
+        zpool destroy faults
+    }
 }
 
 devices_and_their_states() {
@@ -52,6 +55,9 @@ scenario_devmapper() {
     more_state() {
         devices_and_their_states
         thin_volumes home.img
+    }
+    after_sweep() {
+        take_pool_offline thin home.img
     }
 }
 
