@@ -15,7 +15,7 @@ docs/checkpoints.md | tools/setup/criu.sh | installs packages
 docs/clients.md | tools/setup/ethereumjs.sh | installs packages
 docs/compatibility.md | tests/compat/freeze | needs a new version, and writes to the source tree
 docs/datadirs.md | bench datadir | takes minutes
-docs/faults.md | tools/soak/faults | takes half an hour or more
+docs/faults.md | tools/soak/faults | takes two hours; faults.bats runs the slice
 docs/fuzzing.md | tools/soak/fuzz | takes an hour
 docs/install.md | tools/setup/packages.sh | installs packages; tests/packages takes these steps
 docs/install.md | jq man-db | installs packages
