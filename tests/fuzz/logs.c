@@ -1,7 +1,11 @@
-/* The input is a client's log, which is read in each format. */
+/* The input is a client's log, which is read in each format, or a daemon's file of it. */
+#include "core/runtime/container_output.h"
 #include "results/block_logs.h"
 #include "results/layout.h"
 #include "tests/fuzz/target.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Two tests that share the block 0xab. */
 static const char journal[] =
@@ -61,8 +65,36 @@ static void check_format(const char *format, struct rw_span log)
     expect(same_json(rw_scan_member(span_of_buf(&written), "b"), span_of_buf(&of_b)));
 }
 
+/* Drains a daemon's file whenever it has grown by `step` bytes. */
+static void drain(struct rw_span records, size_t step, struct rw_buf *log)
+{
+    RW_AUTO_CLOSE int from = memfd_create("records", MFD_CLOEXEC);
+    RW_AUTO_CLOSE int to = memfd_create("log", MFD_CLOEXEC);
+    struct rw_container_output output = {0};
+    for (size_t at = 0; at < records.length; at += step) {
+        size_t length = RW_MIN(step, records.length - at);
+        expect(rw_write_all(from, records.data + at, length, NULL) == 0);
+        expect(rw_container_output_copy(&output, from, to, at + length == records.length, NULL) ==
+               0);
+    }
+    rw_container_output_free(&output);
+    char chunk[4096];
+    for (ssize_t length; (length = pread(to, chunk, sizeof chunk, (off_t)log->length)) > 0;)
+        rw_buf_add(log, chunk, (size_t)length);
+}
+
+static void check_drains(struct rw_span records)
+{
+    RW_AUTO_BUF struct rw_buf at_once = {0};
+    RW_AUTO_BUF struct rw_buf in_steps = {0};
+    drain(records, records.length, &at_once);
+    drain(records, (records.length / 7) + 1, &in_steps);
+    expect(same_bytes(span_of_buf(&at_once), span_of_buf(&in_steps)));
+}
+
 void fuzz_logs(struct rw_span input)
 {
+    check_drains(input);
     for (const char *const *format = rw_block_log_formats; *format; format++)
         check_format(*format, input);
 }
