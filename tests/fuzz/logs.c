@@ -78,9 +78,7 @@ static void drain(struct rw_span records, size_t step, struct rw_buf *log)
                0);
     }
     rw_container_output_free(&output);
-    char chunk[4096];
-    for (ssize_t length; (length = pread(to, chunk, sizeof chunk, (off_t)log->length)) > 0;)
-        rw_buf_add(log, chunk, (size_t)length);
+    expect(lseek(to, 0, SEEK_SET) == 0 && rw_read_all(to, log, NULL) == 0);
 }
 
 static void check_drains(struct rw_span records)
