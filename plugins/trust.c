@@ -3,7 +3,7 @@
 #include "plugins/trust.h"
 
 #include "core/base/file.h"
-#include "core/base/user.h"
+#include "core/base/install.h"
 
 #include <endian.h>
 #include <grp.h>

@@ -1,7 +1,5 @@
 #include "suites/spec.h"
 
-#include "core/base/option_rows.h"
-
 const char *const rw_stage_names[RW_STAGE_COUNT] = {"setup", "test", "cleanup"};
 
 const struct rw_source_kind *const rw_source_kinds[] = {

@@ -2,7 +2,6 @@
  * Parsing, validation, suggestions and the reference page all walk the same rows. */
 #pragma once
 
-#include "core/base/arena.h"
 #include "core/base/strv.h"
 
 /* Each type, with the C type of its field. */
@@ -98,3 +97,17 @@ bool rw_option_is_scalar(enum rw_option_type type);
 /* Parses such a value into `field`, or only checks it if that is NULL. A text is not copied. */
 int rw_option_parse(const struct rw_option *row, const char *text, void *field,
                     struct rw_error *err);
+
+/* RW_KEY writes a row that fills a field of the struct that RW_TARGET is defined as. Further fields
+ * of the row follow its help. */
+#define RW_KEY(name, kind, field, ...)                                                             \
+    {                                                                                              \
+        .key = (name), .type = RW_OPT_##kind, .offset = offsetof(RW_TARGET, field),                \
+        .help = __VA_ARGS__                                                                        \
+    }
+/* RW_GROUP makes a section whose rows fill the same struct, or a row that fills no field. */
+#define RW_GROUP(name, kind, ...)                                                                  \
+    {                                                                                              \
+        .key = (name), .type = RW_OPT_##kind, .help = __VA_ARGS__                                  \
+    }
+#define RW_ROWS(...) ((const struct rw_option[]){__VA_ARGS__, {0}})

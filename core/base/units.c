@@ -173,3 +173,10 @@ struct rw_shown rw_show_go_duration(int64_t ns)
         add_scaled(&shown, left, 0, "ns");
     return shown;
 }
+
+struct rw_shown rw_show_count(uint64_t count, const char *noun)
+{
+    struct rw_shown shown = {0};
+    add(&shown, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+    return shown;
+}

@@ -1,4 +1,4 @@
-/* Sizes and durations as users write and read them. */
+/* Sizes, durations and counts as users write and read them. */
 #pragma once
 
 #include "core/base/mem.h"
@@ -21,3 +21,5 @@ struct rw_shown {
 struct rw_shown rw_show_size(uint64_t bytes);    /* "7.5 GiB" */
 struct rw_shown rw_show_time(int64_t ns);        /* rounded: "41.2 ms", "3m 07s" */
 struct rw_shown rw_show_go_duration(int64_t ns); /* exact, as Go prints it: "1m30s" */
+/* "1 test" or "2 tests", for a short noun whose plural ends in "s". */
+struct rw_shown rw_show_count(uint64_t count, const char *noun);

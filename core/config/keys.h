@@ -1,7 +1,6 @@
 /* These tables hold the config's keys. The suite and the datadir declare theirs in their rooms. */
 #pragma once
 
-#include "core/base/option_rows.h"
 #include "core/config/plan.h"
 
 extern const struct rw_option rw_config_keys[];   /* These fill struct rw_plan. */

@@ -1,7 +1,6 @@
 #include "core/config/profiler.h"
 
 #include "core/base/clock.h"
-#include "core/base/option_rows.h"
 #include "core/base/text.h"
 #include "core/config/yaml/node.h"
 

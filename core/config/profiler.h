@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/options.h"
+#include "core/config/arena.h"
 
 enum rw_profiler_kind {
     RW_PROFILER_FROM_START, /* It starts with the client, and writes its files at the end. */

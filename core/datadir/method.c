@@ -2,7 +2,6 @@
 #include "core/datadir/method.h"
 
 #include "core/base/file.h"
-#include "core/base/option_rows.h"
 #include "core/host/mounts.h"
 #include "core/host/undo/undoable.h"
 

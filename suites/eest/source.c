@@ -1,7 +1,5 @@
 #include "suites/eest/source.h"
 
-#include "core/base/option_rows.h"
-
 /* clang-format off */
 #define RW_TARGET struct rw_eest_spec
 static const struct rw_option keys[] = {

@@ -1,6 +1,5 @@
 /* The `archive` source is unpacked for each run, so a changed file never gives stale tests. */
 #include "core/base/file.h"
-#include "core/base/option_rows.h"
 #include "suites/remote/unpack.h"
 #include "suites/sources/build.h"
 

@@ -6,7 +6,6 @@
 #include "core/base/clock.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
-#include "core/base/option_rows.h"
 #include "core/http/http.h"
 #include "suites/remote/cache.h"
 

@@ -1,6 +1,5 @@
 /* The `local` source reads step files from a directory of the user's. */
 #include "core/base/file.h"
-#include "core/base/option_rows.h"
 #include "suites/sources/build.h"
 
 static int load(struct rw_build *build, struct rw_error *err)

@@ -2,7 +2,6 @@
 
 #include "core/base/file.h"
 #include "core/base/install.h"
-#include "core/base/option_rows.h"
 #include "core/config/yaml/decode.h"
 #include "core/config/yaml/parse.h"
 #include "core/config/yaml/shape.h"

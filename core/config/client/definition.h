@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/options.h"
+#include "core/config/arena.h"
 
 /* A patch copies a file out of the image, changes it once, and mounts it read-only over itself. */
 struct rw_client_patch {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/options.h"
+#include "core/config/arena.h"
 
 enum rw_node_kind { RW_NODE_NULL, RW_NODE_SCALAR, RW_NODE_LIST, RW_NODE_MAP };
 

@@ -1,7 +1,7 @@
 #include "core/run/preflight/cache_dir.h"
 
 #include "core/base/file.h"
-#include "core/base/user.h"
+#include "core/base/install.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

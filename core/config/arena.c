@@ -1,4 +1,4 @@
-#include "core/base/arena.h"
+#include "core/config/arena.h"
 
 struct rw_arena {
     void **blocks;
