@@ -32,7 +32,7 @@ static const char *command_of(const struct rw_instance *instance)
     return command_at(instance, rw_launch_container_places(instance, true));
 }
 
-Test(command, in_a_container_is_benchmarkoors)
+Test(command, in_a_container_is_benchmarkoors_but_for_what_the_manual_lists)
 {
     static const char *const expected[][2] = {
         {"geth", "--config=/tmp/config.toml --datadir=/data --port=0 --syncmode=full --maxpeers=0 "
@@ -74,7 +74,8 @@ Test(command, in_a_container_is_benchmarkoors)
          "node --datadir=/var/lib/reth --http --http.addr=0.0.0.0 "
          "--http.api=admin,debug,eth,net,trace,txpool,web3,rpc,reth,ots,flashbots,miner,mev "
          "--http.port=8545 --authrpc.jwtsecret=/tmp/jwtsecret --authrpc.addr=0.0.0.0 "
-         "--authrpc.port=8551 --engine.disable-precompile-cache --full --chain=/tmp/genesis.json"},
+         "--authrpc.port=8551 --engine.disable-precompile-cache --disable-discovery "
+         "--no-persist-peers --nat=none --log.file.max-files=0 --chain=/tmp/genesis.json"},
         {"nimbus", "executionClient --data-dir=/data --max-peers=0 --rpc=true --rpc-api=eth,debug "
                    "--http-address=0.0.0.0 --http-port=8545 "
                    "--jwt-secret=/tmp/jwtsecret --engine-api=true --engine-api-port=8551 "
