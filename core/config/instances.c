@@ -121,7 +121,21 @@ static int read_jwt(struct rw_arena *arena, const struct rw_node *shared, const 
     return 0;
 }
 
-static int resolve(struct rw_plan *plan, struct rw_node *node, bool selected,
+/* Options that were written for another strategy go with it. */
+static void replace_strategy(struct rw_arena *arena, struct rw_node *node, const char *strategy)
+{
+    const char *written = rw_node_text(node, "rollback_strategy");
+    const struct rw_node *options = rw_node_get(node, "strategy_options");
+    if (written && !rw_streq(written, strategy) && !rw_streq(written, "auto") &&
+        !rw_streq(strategy, "auto") && rw_node_first(options)) {
+        rw_node_warn(options, "is left out: it is for %s, which --strategy replaces", written);
+        rw_node_remove(node, "strategy_options");
+    }
+    rw_node_put_text(arena, node, "rollback_strategy", rw_arena_format(arena, "%s", strategy),
+                     "--strategy");
+}
+
+static int resolve(struct rw_plan *plan, struct rw_node *node, bool selected, const char *strategy,
                    struct rw_instance *instance, struct rw_error *err)
 {
     struct rw_arena *arena = plan->arena;
@@ -136,6 +150,8 @@ static int resolve(struct rw_plan *plan, struct rw_node *node, bool selected,
     /* Workflows set the variables behind a datadir only for the instance that they select. */
     if (!selected)
         rw_node_remove(node, "datadir");
+    else if (rw_has_text(strategy))
+        replace_strategy(arena, node, strategy);
 
     instance->node = node;
     if (rw_decode(arena, rw_instance_keys, node, instance, err) < 0)
@@ -234,7 +250,7 @@ int rw_load_instances(struct rw_plan *plan, struct rw_node *root,
                         passes(&clients, rw_node_text(written, "client"));
         struct rw_node *node = rw_node_copy(arena, written);
         struct rw_instance instance = {.jwt = jwt};
-        if (resolve(plan, node, selected, &instance, err) < 0)
+        if (resolve(plan, node, selected, options->strategy, &instance, err) < 0)
             return -1;
         if (selected) {
             instances[plan->instance_count++] = instance;

@@ -71,6 +71,18 @@ static int check_repeats(const struct rw_plan *plan, const struct rw_node *bench
     return 0;
 }
 
+static void put_flag(struct rw_arena *arena, struct rw_node *root, const char *const sections[],
+                     const char *key, const char *value, const char *flag)
+{
+    if (!value)
+        return;
+    struct rw_node *map = root;
+    for (; *sections && map->kind == RW_NODE_MAP; sections++)
+        map = rw_node_section(arena, map, *sections);
+    if (map->kind == RW_NODE_MAP)
+        rw_node_put_text(arena, map, key, rw_arena_format(arena, "%s", value), flag);
+}
+
 static int load(struct rw_plan *plan, const char *const files[],
                 const struct rw_plan_options *options, struct rw_error *err)
 {
@@ -79,6 +91,10 @@ static int load(struct rw_plan *plan, const char *const files[],
     rw_gather_environment_secrets();
     if (rw_load_layers(plan->arena, files, options->overlay, &root, err) < 0)
         return -1;
+    put_flag(plan->arena, root, RW_ARGV("runner", "benchmark"), "repeats", options->repeats,
+             "--repeats");
+    put_flag(plan->arena, root, RW_ARGV("runner", "benchmark", "tests"), "filter", options->filter,
+             "--filter");
     plan->node = root;
     rw_gather_secrets(root);
 

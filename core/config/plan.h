@@ -141,6 +141,9 @@ struct rw_plan_options {
     const char *const *labels;
     const char *const *limit_ids;
     const char *const *limit_clients;
+    /* These hold the values of --filter, --strategy and --repeats, or NULL. Each beats its key in
+     * the files and in the environment. */
+    const char *filter, *strategy, *repeats;
     /* A command that starts no client sets this. Instances are then neither needed nor resolved. */
     bool without_instances;
     /* A command that only handles results sets this, which leaves out `tests` and instances. */

@@ -75,24 +75,9 @@ static int write_from_journal(const char *run_dir, struct rw_json_out *out, stru
     return 0;
 }
 
-/* Users often name the results directory, where one of its runs is meant. */
 static int check_run_dir(const char *run_dir, struct rw_error *err)
 {
-    if (!rw_is_dir(run_dir))
-        return rw_fail(err, ENOENT, "%s is not a directory", run_dir);
-    if (rw_exists_in(run_dir, RW_CONFIG_FILE) || rw_exists_in(run_dir, RW_JOURNAL_FILE))
-        return 0;
-    RW_AUTO_FREE char *runs =
-        rw_exists_in(run_dir, "runs") ? rw_path_join(run_dir, "runs") : rw_strdup(run_dir);
-    RW_AUTO_STRV struct rw_strv names = {0};
-    (void)rw_list_dir(runs, &names, NULL);
-    for (size_t i = names.count; i-- > 0;) {
-        RW_AUTO_FREE char *run = rw_path_join(runs, names.items[i]);
-        if (rw_exists_in(run, RW_CONFIG_FILE))
-            return rw_fail(err, ENOENT, "%s is not a run directory; name one run, such as %s",
-                           run_dir, run);
-    }
-    return 0;
+    return rw_is_dir(run_dir) ? 0 : rw_fail(err, ENOENT, "%s is not a directory", run_dir);
 }
 
 enum rw_status rw_result_file_build(const char *run_dir, struct rw_error *err)

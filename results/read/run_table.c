@@ -4,6 +4,7 @@
 #include "results/model/layout.h"
 #include "results/model/totals.h"
 #include "results/read/result_file.h"
+#include "results/read/run_dir.h"
 #include "results/stats/median.h"
 
 #include <string.h>
@@ -253,8 +254,9 @@ static void read_facts(struct rw_run_table *table)
         table->full_resets = (size_t)full_resets;
 }
 
-int rw_run_table_load(struct rw_run_table *table, const char *run_dir, struct rw_error *err)
+int rw_run_table_load(struct rw_run_table *table, const char *dir, struct rw_error *err)
 {
+    const char *run_dir = table->dir = rw_run_dir_of(dir);
     table->run_id = rw_layout_run_id(run_dir);
     table->rewind = cJSON_CreateObject();
     struct rw_test_visitor visitor = {add_row, table, table->rewind};
@@ -290,6 +292,7 @@ void rw_run_table_free(struct rw_run_table *table)
         rw_strv_free(&table->rows[i].full_resets);
     }
     free(table->rows);
+    free(table->dir);
     free(table->run_id);
     cJSON_Delete(table->config);
     cJSON_Delete(table->rewind);

@@ -44,6 +44,7 @@ struct rw_spread {
 };
 
 struct rw_run_table {
+    char *dir; /* The run's own directory, also where a results directory was given. */
     char *run_id;
     cJSON *config; /* It holds config.json, or is NULL. */
     cJSON *rewind; /* This is the run's `rewind` object, empty for a run of benchmarkoor's. */
@@ -65,8 +66,9 @@ struct rw_run_table {
     struct rw_spread step_rate;
 };
 
-/* `table` starts zeroed, and must be freed after a failure too. */
-int rw_run_table_load(struct rw_run_table *table, const char *run_dir, struct rw_error *err);
+/* `table` starts zeroed, and must be freed after a failure too. A results directory stands for its
+ * newest run. */
+int rw_run_table_load(struct rw_run_table *table, const char *dir, struct rw_error *err);
 /* Which run it is, as members of an open object. */
 void rw_run_table_write_identity(const struct rw_run_table *table, struct rw_jw *w);
 void rw_run_table_free(struct rw_run_table *table);

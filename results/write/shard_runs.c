@@ -13,9 +13,9 @@ static int64_t shard_fact(const struct rw_shard_run *shard, const char *key)
 static int load_shard(struct rw_shard_run *shard, const char *dir, struct rw_error *err)
 {
     const struct rw_run_table *table = &shard->table;
-    shard->dir = dir;
     if (rw_run_table_load(&shard->table, dir, err) < 0)
         return -1;
+    shard->dir = dir = table->dir;
     shard->index = shard_fact(shard, "index");
     RW_AUTO_FREE char *journal = rw_path_join(dir, RW_JOURNAL_FILE);
     if (shard->index < 1 || shard->index > shard_fact(shard, "count"))

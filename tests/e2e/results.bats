@@ -31,8 +31,7 @@ teardown() {
         "$(jq -c '[.tests[].steps.test.aggregated
             | [.gas_used_total * 1000 / (.gas_used_time_total, .time_total)]]' "$dir/result.json")"
     expect_json summary.json .counts.ok 3
-    run rewind-bench summary out/results
-    expect_run 2 "name one run, such as $dir"
+    rewind-bench summary out/results | cmp - printed
 }
 
 @test "the generate commands rebuild and describe a run" {

@@ -1,13 +1,14 @@
 /* generate-markdown-summary: benchmarkoor's overview of a run. */
 #include "core/base/log.h"
 #include "results/model/layout.h"
+#include "results/read/run_dir.h"
 #include "results/render/overview.h"
 #include "results/write/output_path.h"
 #include "tools/cli/command.h"
 
 static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
 {
-    const char *run_dir = rw_args_text(args, "run-dir");
+    RW_AUTO_FREE char *run_dir = rw_run_dir_of(rw_args_text(args, "run-dir"));
     RW_AUTO_BUF struct rw_buf text = {0};
     if (rw_overview_markdown(run_dir, &text, err) < 0)
         return RW_EXIT_USAGE;

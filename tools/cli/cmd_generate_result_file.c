@@ -2,11 +2,12 @@
 #include "core/base/log.h"
 #include "results/model/layout.h"
 #include "results/read/result_file.h"
+#include "results/read/run_dir.h"
 #include "tools/cli/command.h"
 
 static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
 {
-    const char *run_dir = rw_args_text(args, "results-dir");
+    RW_AUTO_FREE char *run_dir = rw_run_dir_of(rw_args_text(args, "results-dir"));
     enum rw_status status = rw_result_file_build(run_dir, err);
     if (status < 0)
         return status == RW_REFUSED ? RW_EXIT_USAGE : RW_EXIT_FAILED;

@@ -1,6 +1,6 @@
 /* `list`: the tests that a config selects. */
 #include "core/run/preflight/source.h"
-#include "tools/cli/command.h"
+#include "tools/cli/load_plan.h"
 
 #include <stdio.h>
 
@@ -20,7 +20,8 @@ static void print_json(const struct rw_suite *suite)
 static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
 {
     RW_AUTO_PLAN struct rw_plan *plan = NULL;
-    const struct rw_plan_options options = {.without_instances = true};
+    const struct rw_plan_options options = {.without_instances = true,
+                                            .filter = rw_args_text(args, "filter")};
     if (rw_plan_load(rw_args_all(args, "config"), &options, &plan, err) < 0)
         return RW_EXIT_USAGE;
     if (!plan->tests.source) {
@@ -47,9 +48,10 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
 const struct rw_command rw_cmd_list = {
     .name = "list",
     .summary = "Print the suite's test names in run order.",
-    .flags =
-        (const struct rw_flag[]){
-            {.name = "json", .help = "Print the suite hash and the names as JSON"}, {0}},
+    .flags = (const struct rw_flag[]){RW_FILTER_FLAG,
+                                      {.name = "json",
+                                       .help = "Print the suite hash and the names as JSON"},
+                                      {0}},
     .needs_config = true,
     .catches_signals = true,
     .run = run,

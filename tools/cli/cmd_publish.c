@@ -4,6 +4,7 @@
 #include "results/model/layout.h"
 #include "results/publish/catalog.h"
 #include "results/publish/upload.h"
+#include "results/read/run_dir.h"
 #include "tools/cli/command.h"
 
 static const struct rw_flag store_flags[] = {
@@ -77,7 +78,7 @@ const struct rw_command rw_cmd_generate_suite_stats_file = {
 
 static enum rw_exit upload(const struct rw_args *args, struct rw_error *err)
 {
-    const char *run_dir = rw_args_text(args, "result-dir");
+    RW_AUTO_FREE char *run_dir = rw_run_dir_of(rw_args_text(args, "result-dir"));
     RW_AUTO_PLAN struct rw_plan *plan = NULL;
     struct rw_s3 s3;
     if (load_bucket(args, &plan, &s3, err) < 0)

@@ -1,4 +1,5 @@
 #include "core/run/run.h"
+#include "results/read/run_dir.h"
 #include "tools/cli/load_plan.h"
 
 static int read_flags(const struct rw_args *args, struct rw_run_flags *flags, struct rw_error *err)
@@ -6,7 +7,6 @@ static int read_flags(const struct rw_args *args, struct rw_run_flags *flags, st
     *flags = (struct rw_run_flags){
         .dry_run = rw_args_on(args, "dry-run"),
         .queue = rw_args_on(args, "queue"),
-        .resume = rw_args_text(args, "resume"),
         .shard_by = rw_args_text(args, "shard-by"),
         .stop_after_pre_run = rw_args_on(args, "debug.stop-after-prerun"),
     };
@@ -24,6 +24,9 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
     RW_AUTO_PLAN struct rw_plan *plan = NULL;
     if (read_flags(args, &flags, err) < 0 || rw_cli_load_plan(args, &plan, err) < 0)
         return RW_EXIT_USAGE;
+    const char *resume = rw_args_text(args, "resume");
+    RW_AUTO_FREE char *resumed_dir = resume ? rw_run_dir_of(resume) : NULL;
+    flags.resume = resumed_dir;
 
     *err = (struct rw_error){0};
     switch (rw_run_plan(plan, &flags, err)) {

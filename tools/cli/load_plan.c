@@ -9,6 +9,9 @@ int rw_cli_load_plan(const struct rw_args *args, struct rw_plan **plan, struct r
         .labels = rw_args_all(args, "metadata.label"),
         .limit_ids = rw_args_all(args, "limit-instance-id"),
         .limit_clients = rw_args_all(args, "limit-instance-client"),
+        .filter = rw_args_text(args, "filter"),
+        .strategy = rw_args_text(args, "strategy"),
+        .repeats = rw_args_text(args, "repeats"),
     };
     if (rw_plan_load(rw_args_all(args, "config"), &options, plan, err) < 0)
         return -1;
