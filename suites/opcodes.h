@@ -1,4 +1,4 @@
-/* Opcode counts, which only summary.json shows. */
+/* Opcode counts and target operations, which reach the results through summary.json. */
 #pragma once
 
 #include "core/base/text.h"

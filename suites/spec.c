@@ -48,7 +48,9 @@ const struct rw_option rw_suite_keys[] = {
     RW_GROUP("opcode_source", SECTION, "Opcode counts, for any source.", .rows = RW_ROWS(
         RW_KEY("file", TEXT, opcode_file, "A JSON file's path or URL, or its name in `archive`.",
                .flags = RW_OPT_REQUIRED),
-        RW_KEY("archive", TEXT, opcode_archive, "The path or URL of an archive that holds it."))),
+        RW_KEY("targets", TEXT, opcode_targets,
+               "The same for a JSON file of the operation that each test is meant to measure."),
+        RW_KEY("archive", TEXT, opcode_archive, "The path or URL of an archive that holds them."))),
     RW_GROUP("source", SECTION, "At most one kind. With none, the client is only started.",
              .flags = RW_OPT_ONE_OF | RW_OPT_NO_FIELD, .rows = source_keys),
     {0},

@@ -52,7 +52,7 @@ struct rw_suite_spec {
     const char *filter;
     const char *measured_blocks;
     struct rw_pairs labels;
-    const char *opcode_file, *opcode_archive;
+    const char *opcode_file, *opcode_archive, *opcode_targets;
 
     /* No key fills these two. The caller sets them. */
     struct rw_fetcher fetcher;

@@ -103,6 +103,7 @@ void rw_test_free(struct rw_test *test)
     free(test->name);
     free(test->eest_info_json);
     free(test->opcode_count_json);
+    free(test->target_json);
     *test = (struct rw_test){0};
 }
 

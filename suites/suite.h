@@ -43,9 +43,10 @@ struct rw_test {
     const struct rw_genesis_group *group; /* This is NULL in a suite without groups. */
     struct rw_rejection *rejections;
     size_t rejection_count;
-    /* These two come from fixtures and opcode files, and each may be NULL. */
+    /* These come from fixtures and opcode files, and each may be NULL. */
     char *eest_info_json;
     char *opcode_count_json;
+    char *target_json;
 };
 
 /* The pre-run steps of an EEST `pre_runs` bundle span these blocks. */

@@ -103,6 +103,11 @@ static int write_test(const struct rw_test *test, struct rw_jw *w, struct rw_err
         rw_jw_reformat(w, "opcode_count", rw_span_of(test->opcode_count_json));
     if (write_tx_counts(test, w, err) < 0)
         return -1;
+    if (test->target_json) {
+        rw_jw_object(w, "rewind");
+        rw_jw_reformat(w, "target", rw_span_of(test->target_json));
+        rw_jw_end_object(w);
+    }
     rw_jw_end_object(w);
     return 0;
 }

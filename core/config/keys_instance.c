@@ -139,7 +139,11 @@ const struct rw_option rw_shared_keys[] = {
            .flags = RW_OPT_OR_TEXT, .rows = rw_profiler_keys),
     RW_GROUP("checkpoint_restore_strategy_options", SECTION, "For the checkpoint strategies.",
              .flags = RW_OPT_NO_FIELD | RW_OPT_OPEN, .rows = checkpoint_keys),
-    RW_NOT_SUPPORTED("opcode_extraction", "trace blocks to count opcodes"),
+    RW_GROUP("opcode_extraction", SECTION, "Counts each test's opcodes, after the last sample.",
+             .rows = RW_ROWS(
+        RW_KEY("enabled", BOOL, opcode_extraction.enabled, "Write the run's `test-opcodes.json`."),
+        RW_KEY("timeout", DURATION, opcode_extraction.timeout_ns, "The limit for one block's trace.",
+               .fallback = "2m", .flags = RW_OPT_POSITIVE))),
     RW_NOT_SUPPORTED("db_compaction", "compact the client's database"),
     {0},
 };

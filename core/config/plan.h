@@ -90,6 +90,10 @@ struct rw_instance {
     struct rw_plan_bootstrap bootstrap_fcu;
     const struct rw_plan_call *post_test_calls;
     size_t post_test_call_count;
+    struct {
+        bool enabled;
+        int64_t timeout_ns;
+    } opcode_extraction;
     struct rw_plan_limits limits;
     struct rw_plan_profiler profiler;
 

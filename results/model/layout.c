@@ -30,7 +30,8 @@ static bool is_reserved(struct rw_span part, bool at_top)
     static const char *const top[] = {
         RW_CONFIG_FILE,        RW_RESULT_FILE,      RW_JOURNAL_FILE,       RW_BLOCK_LOGS_FILE,
         RW_CONTAINER_LOG_FILE, RW_HARNESS_LOG_FILE, RW_SUITE_SUMMARY_FILE, RW_SUITE_STATS_FILE,
-        RW_EEST_META_DIR,      "summary.md",        "checkpoint.tar",      RW_PROFILES_DIR};
+        RW_EEST_META_DIR,      "summary.md",        "checkpoint.tar",      RW_PROFILES_DIR,
+        RW_OPCODES_FILE};
     if (part.length == 0 || rw_span_is(part, ".") || rw_span_is(part, ".."))
         return true;
     if (!at_top)

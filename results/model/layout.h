@@ -8,6 +8,7 @@
 #define RW_SET_ASIDE_PREFIX "rewind.method-"
 #define RW_JOURNAL_FILE "rewind.jsonl"
 #define RW_BLOCK_LOGS_FILE "result.block-logs.json"
+#define RW_OPCODES_FILE "test-opcodes.json"
 #define RW_CONTAINER_LOG_FILE "container.log"
 #define RW_HARNESS_LOG_FILE "benchmarkoor.log"
 #define RW_SUITE_SUMMARY_FILE "summary.json"

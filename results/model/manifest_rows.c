@@ -132,7 +132,8 @@ const struct rw_manifest_row rw_manifest_rows[] = {
     /* The keys that bear on no measurement. */
     {ON(IS_FREE, IS_FREE, IS_FREE), "names and notes",
      .covers = "metadata.labels restart benchmark.tests.metadata.labels "
-               "benchmark.tests.opcode_source.* benchmark.tests.source.archive.opcodes*"},
+               "benchmark.tests.opcode_source.* benchmark.tests.source.archive.opcodes* "
+               "opcode_extraction.*"},
     {ON(IS_FREE, IS_FREE, IS_FREE), "time limits", .covers = "run_timeout ready_timeout call_timeout"},
     {ON(IS_FREE, IS_FREE, IS_FREE), "secrets", .covers = "github_token client.config.jwt"},
     {ON(IS_FREE, IS_FREE, IS_FREE), "where things are found and kept",

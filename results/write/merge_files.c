@@ -5,6 +5,7 @@
 #include "core/base/mapping.h"
 #include "core/base/walk.h"
 #include "results/model/layout.h"
+#include "results/write/opcodes_file.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -74,13 +75,9 @@ static char *target_of(const struct copying *copying, const char *relative)
 static int copy_entry(void *context, const char *path, const char *relative, bool is_dir,
                       struct rw_error *err)
 {
-    static const char *const left_out[] = {RW_CONFIG_FILE,
-                                           RW_RESULT_FILE,
-                                           RW_JOURNAL_FILE,
-                                           RW_BLOCK_LOGS_FILE,
-                                           "summary.md",
-                                           "checkpoint.tar",
-                                           NULL};
+    static const char *const left_out[] = {
+        RW_CONFIG_FILE,  RW_RESULT_FILE, RW_JOURNAL_FILE,  RW_BLOCK_LOGS_FILE,
+        RW_OPCODES_FILE, "summary.md",   "checkpoint.tar", NULL};
     const struct copying *copying = context;
     RW_AUTO_FREE char *target = target_of(copying, relative);
     if (is_dir)
@@ -96,6 +93,20 @@ static int copy_entry(void *context, const char *path, const char *relative, boo
     return append_file(path, aside, err);
 }
 
+static int join_opcodes(const struct rw_shard_runs *shards, const char *out_dir,
+                        struct rw_error *err)
+{
+    RW_AUTO_JSON cJSON *joined = cJSON_CreateObject();
+    for (size_t i = 0; i < shards->count; i++) {
+        RW_AUTO_JSON cJSON *counts = NULL;
+        if (rw_opcodes_file_load(shards->items[i].dir, &counts, err) < 0)
+            return -1;
+        for (const cJSON *test = counts->child; test; test = test->next)
+            cJSON_AddItemToObject(joined, test->string, cJSON_Duplicate(test, true));
+    }
+    return rw_opcodes_file_save(out_dir, joined, err);
+}
+
 int rw_merge_files(const struct rw_shard_runs *shards, const char *out_dir, struct rw_error *err)
 {
     for (size_t i = 0; i < shards->count; i++) {
@@ -106,5 +117,5 @@ int rw_merge_files(const struct rw_shard_runs *shards, const char *out_dir, stru
             rw_walk(shard->dir, copy_entry, &copying, err) < 0)
             return -1;
     }
-    return 0;
+    return join_opcodes(shards, out_dir, err);
 }

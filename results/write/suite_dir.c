@@ -96,9 +96,12 @@ int rw_suite_dir_add_eest_meta(struct rw_suite_dir *dir, const char *path, struc
 
 /* ---- summary.json ---- */
 
+/* These members of a test do not depend on its files, so a later run may bring others. */
+static const char *const refreshed[] = {"opcode_count", "rewind", NULL};
+
 struct opcodes {
     char *name;
-    struct rw_span counts;
+    struct rw_span test;
 };
 
 static int by_name(const void *a, const void *b)
@@ -111,10 +114,9 @@ static struct opcodes *index_opcodes(struct rw_span tests, size_t *count)
     struct opcodes *index = NULL;
     struct rw_span test;
     for (struct rw_scan scan = rw_scan_open(tests); rw_scan_next(&scan, NULL, &test);) {
-        struct rw_span counts = rw_scan_member(test, "opcode_count");
-        char *name = counts.data ? rw_scan_string(rw_scan_member(test, "name")) : NULL;
+        char *name = rw_scan_string(rw_scan_member(test, "name"));
         if (name)
-            *RW_APPEND(index, *count) = (struct opcodes){name, counts};
+            *RW_APPEND(index, *count) = (struct opcodes){name, test};
     }
     rw_sort(index, *count, sizeof *index, by_name);
     return index;
@@ -122,26 +124,27 @@ static struct opcodes *index_opcodes(struct rw_span tests, size_t *count)
 
 static void write_test(struct rw_span test, const struct opcodes *fresh, struct rw_jw *w)
 {
-    if (!fresh) {
+    if (!fresh || rw_scan_type(test) != '{') {
         rw_jw_reformat(w, NULL, test);
         return;
     }
     rw_jw_object(w, NULL);
-    bool placed = false;
     struct rw_span key;
     struct rw_span value;
     for (struct rw_scan scan = rw_scan_open(test); rw_scan_next(&scan, &key, &value);) {
         RW_AUTO_FREE char *name = rw_scan_string(key);
-        bool is_counts = rw_streq(name, "opcode_count");
-        rw_jw_reformat(w, name, is_counts ? fresh->counts : value);
-        placed = placed || is_counts;
+        struct rw_span newer = rw_scan_member(fresh->test, name);
+        rw_jw_reformat(w, name, newer.data && rw_list_has(refreshed, name) ? newer : value);
     }
-    if (!placed)
-        rw_jw_reformat(w, "opcode_count", fresh->counts);
+    for (const char *const *name = refreshed; *name; name++) {
+        struct rw_span newer = rw_scan_member(fresh->test, *name);
+        if (newer.data && !rw_scan_member(test, *name).data)
+            rw_jw_reformat(w, *name, newer);
+    }
     rw_jw_end_object(w);
 }
 
-/* `newer`, if not missing, is a list whose opcode counts beat those of `tests`. */
+/* `newer`, if not missing, is a list whose opcode counts and targets beat those of `tests`. */
 static int write_tests(struct rw_span tests, struct rw_span newer, struct rw_json_out *out,
                        struct rw_error *err)
 {

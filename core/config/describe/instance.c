@@ -50,6 +50,17 @@ static void write_retry(struct rw_jw *w, const struct rw_instance *instance, con
     rw_jw_end_object(w);
 }
 
+static void write_extraction(struct rw_jw *w, const struct rw_instance *instance)
+{
+    const struct rw_node *node = rw_node_get(instance->node, "opcode_extraction");
+    if (rw_node_is_unset(node))
+        return;
+    rw_jw_object(w, "opcode_extraction");
+    rw_jw_bool(w, "enabled", instance->opcode_extraction.enabled);
+    write_typed(w, node, "timeout");
+    rw_jw_end_object(w);
+}
+
 static void write_throttle_lists(struct rw_jw *w, const struct rw_plan_limits *limits)
 {
     rw_jw_object(w, "blkio_config");
@@ -239,6 +250,7 @@ void rw_instance_describe(struct rw_jw *w, const char *key, const struct rw_plan
     write_calls(w, instance);
     write_duration(w, "post_test_sleep_duration", instance->post_test_sleep_ns);
     write_retry(w, instance, "bootstrap_fcu", &instance->bootstrap_fcu.retry);
+    write_extraction(w, instance);
     write_checkpoint_options(w, rw_node_get(node, "checkpoint_restore_strategy_options"), in_place);
     write_additions(w, plan, instance);
     rw_jw_end_object(w);

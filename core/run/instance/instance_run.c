@@ -6,6 +6,7 @@
 #include "core/host/process_tree.h"
 #include "core/host/run_lock.h"
 #include "core/run/instance/publish.h"
+#include "core/run/opcodes/extraction.h"
 #include "core/run/preflight/preflight.h"
 #include "results/render/summary.h"
 
@@ -266,11 +267,22 @@ void rw_instance_run_test(struct rw_instance_run *run, const struct rw_test *tes
     leave(run, test_once(run, test, turn, &err), &err);
 }
 
+static void extract_opcodes(struct rw_instance_run *run)
+{
+    struct rw_error err;
+    enter(run);
+    await_host_turn(run);
+    leave(run, rw_extract_opcodes(run->client, run->replay, run->record.results, &err), &err);
+    rw_run_lock_end_turn(run->record.context->run_lock);
+}
+
 void rw_instance_run_stop(struct rw_instance_run *run)
 {
     struct rw_record *record = &run->record;
     if (!run->client)
         return;
+    if (!run->ended && record->instance->opcode_extraction.enabled)
+        extract_opcodes(run);
     enter(run);
     struct rw_client *client = RW_TAKE(run->client);
     struct rw_baseline *baseline = RW_TAKE(run->baseline);

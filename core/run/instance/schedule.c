@@ -3,6 +3,7 @@
 #include "core/base/cancel.h"
 #include "core/base/log.h"
 #include "core/base/units.h"
+#include "core/run/opcodes/extraction.h"
 #include "results/stats/median.h"
 
 #include <stdio.h>
@@ -179,12 +180,19 @@ static void start_instance(struct schedule *s, struct rw_instance_run *run)
     s->starts_done++;
 }
 
+/* A resumed run may have all its samples, and still lack opcode counts. */
+static bool needs_counts(const struct schedule *s, const struct rw_instance_run *run)
+{
+    return !run->ended &&
+           rw_extraction_is_due(run->record.instance, run->record.results, s->tests, s->test_count);
+}
+
 static void run_capture(struct schedule *s)
 {
     const struct rw_plan *plan = s->plan;
     int64_t started = rw_now_ns();
     for (size_t i = 0; i < s->run_count; i++)
-        if (needs_client(s, run_at(s, i, s->capture)))
+        if (needs_client(s, run_at(s, i, s->capture)) || needs_counts(s, run_at(s, i, s->capture)))
             start_instance(s, run_at(s, i, s->capture));
     s->starts_ns += rw_now_ns() - started;
     if (s->suite && !s->runs[0]->record.context->stop_after_pre_run) {

@@ -169,13 +169,13 @@ Test(keys, an_unknown_one_warns_with_a_suggestion)
 Test(keys, each_unsupported_one_warns_once)
 {
     const char *file =
-        GETH "    db_compaction: {enabled: true}\n    opcode_extraction: {a: 1}\n"
+        GETH "    db_compaction: {enabled: true}\n"
              "builder: {a: 1}\napi: {b: 2}\n"
              "runner: {live_reporting: {token: t}, storage_probe: {enabled: true}}\n";
     load(file, file);
     RW_AUTO_STRV struct rw_strv lines = {0};
     rw_strv_split(&lines, warnings(), '\n');
-    cr_assert_eq(lines.count, 6, "%s", warnings());
+    cr_assert_eq(lines.count, 5, "%s", warnings());
     for (size_t i = 0; i < lines.count; i++)
         assert_contains(lines.items[i], "is ignored: rewind-bench does not ");
 }

@@ -1,0 +1,36 @@
+#!/usr/bin/env bats
+# opcode_source and opcode_extraction. tests/e2e/prices.bats counts opcodes on real geth.
+
+load lib/common
+load lib/reference
+
+setup() {
+    enter_scratch
+}
+
+@test "targets reach the suite's summary, also one that an earlier run wrote" {
+    reference_suite --tests 2
+    bench
+    echo '{"t0001": {"SHL": 3}}' >counts.json
+    echo '{"t0002": {"operation": "TRANSFER", "count": 7}}' >targets.json
+    benchmark_keys 'tests: {opcode_source: {file: counts.json, targets: targets.json}}'
+    bench
+    expect_json suite/results/suites/*/summary.json '[.tests[] | .opcode_count, .rewind.target]' \
+        '[{"SHL":3},null,null,{"operation":"TRANSFER","count":7}]'
+
+    local value
+    for value in '"ADD"' '{"count": 7}' '{"operation": "A", "count": 1.5}' '{"operation": "A", "cost": 3}'; do
+        echo "{\"t0002\": $value}" >targets.json
+        bench
+        expect_run 2 'targets.json: the value of "t0002" is not of the form {"operation"'
+    done
+}
+
+@test "a client that cannot trace keeps its samples, and is not asked for every test" {
+    reference_suite --tests 5
+    bench 'opcode_extraction: {enabled: true, timeout: 5s}'
+    expect_run 0 "t0003.txt: its opcodes could not be counted" "gives up after 3 failures" "5 ok"
+    [[ $output != *"t0004.txt: its opcodes"* && ! -e $dir/test-opcodes.json ]]
+    expect_samples length 5
+    expect_json "$dir/config.json" .instance.opcode_extraction '{"enabled":true,"timeout":"5s"}'
+}
