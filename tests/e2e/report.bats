@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# `report`: the command, and its page in Chromium.
+# `report`: the command, and its page in Chromium and Firefox.
 
 load lib/common
 
@@ -18,13 +18,22 @@ expect_block() {
     expect_json block.json "$2" "$3"
 }
 
-@test "the page works in Chromium" {
-    CHROMIUM=$(command -v chromium || command -v google-chrome) ||
-        skip_unless_ci "Chromium is not installed"
-    export CHROMIUM NODE_PATH=$REWIND_TOOLS/page-test/node_modules
-    [[ -d $NODE_PATH ]] || skip_unless_ci "run tools/setup/page-tools.sh test"
+# usage: test_page chrome|firefox PROGRAM   PAGE_TESTS=NAME takes only report/NAME.test.js.
+test_page() {
+    export NODE_PATH=$REWIND_TOOLS/page-test/node_modules
+    [[ -d $NODE_PATH/puppeteer-core ]] || skip_unless_ci "run tools/setup/page-tools.sh test"
     # Chromium's socket lies in TMPDIR, and a socket's path must be short.
-    HOME=$PWD TMPDIR=$BATS_RUN_TMPDIR node "$BATS_TEST_DIRNAME/report/page.js"
+    HOME=$PWD TMPDIR=$BATS_RUN_TMPDIR node "$BATS_TEST_DIRNAME/report/all.js" "$@"
+}
+
+@test "the page works in Chromium" {
+    program=$(command -v chromium || command -v google-chrome) || skip_unless_ci "Chromium is not installed"
+    test_page chrome "$program"
+}
+
+@test "the page works in Firefox" {
+    program=$(command -v firefox-esr || command -v firefox) || skip_unless_ci "Firefox is not installed"
+    test_page firefox "$program"
 }
 
 @test "the newest runs are shown, each paired first with the one before it" {

@@ -6,9 +6,11 @@ source "$(dirname "$0")/lib.sh"
 dir=$REWIND_TOOLS/page-${1-}
 case ${1-} in
 test)
-    packages=(playwright-core@1.56.1) # runs on the Node 18 of Debian 12 and Ubuntu 24.04
+    packages=(puppeteer-core@24.43.1) # runs on the Node 18 of Debian 12 and Ubuntu 24.04
     # Ubuntu has Chromium only as a snap; Chrome serves as well.
     have chromium || have google-chrome || apt_install chromium
+    # Ubuntu has no firefox-esr, so there the test takes the Firefox that the machine has, if any.
+    have firefox-esr || have firefox || grep -qs '^ID=ubuntu' /etc/os-release || apt_install firefox-esr
     ;;
 lint) packages=(typescript@5.9.3 @biomejs/biome@2.2.4) ;;
 *) die "usage: page-tools.sh test|lint" ;;

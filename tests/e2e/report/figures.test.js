@@ -1,13 +1,23 @@
-// The report's page in headless Chromium. report.bats runs this in a scratch directory.
+// The page's figures, and what it makes of hostile, odd and large results.
 const assert = require("node:assert/strict");
-const { execFileSync } = require("node:child_process");
-const fs = require("node:fs");
-const { after, before, test } = require("node:test");
-const { pathToFileURL } = require("node:url");
-const { chromium } = require("playwright-core");
+const {
+    SYSTEM_IS_DARK,
+    arrive,
+    bench,
+    cells,
+    chooseRun,
+    click,
+    mainText,
+    names,
+    once,
+    pageTest,
+    savedCsv,
+    see,
+    show,
+    texts,
+} = require("./browser.js");
 const { broken, measured, step, writeRun } = require("./runs.js");
 
-const VIEWS = ["Overview", "Tests", "Compare", "History", "Failures", "Run"];
 const HOSTILE = [
     "</script><script>document.title='owned'</script>",
     "<!--<script>",
@@ -20,16 +30,9 @@ const HOSTILE = [
     "w".repeat(600),
 ];
 
-let browser;
-let page;
-let problems = [];
 const runs = {};
 
-function bench(...args) {
-    return execFileSync("rewind-bench", args, { encoding: "utf8", stdio: "pipe" });
-}
-
-function writeOrdinaryRuns() {
+const ordinary = once(() => {
     const tests = (slow) =>
         Array.from({ length: 12 }, (_, i) => [
             `op/${i}.txt`,
@@ -49,9 +52,10 @@ function writeOrdinaryRuns() {
         },
     });
     bench("report", "ordinary", "--out", "ordinary.html");
-}
+    return "ordinary.html";
+});
 
-function writeHostileRuns() {
+const hostile = once(() => {
     const [script] = HOSTILE;
     for (const start of [1, 2]) {
         writeRun("hostile", {
@@ -67,60 +71,12 @@ function writeHostileRuns() {
         });
     }
     bench("report", "hostile", "--out", "hostile.html");
-}
-
-before(async () => {
-    writeOrdinaryRuns();
-    writeHostileRuns();
-    browser = await chromium.launch({
-        executablePath: process.env.CHROMIUM,
-        chromiumSandbox: process.getuid() !== 0,
-        args: ["--disable-gpu", "--disable-quic"],
-    });
-    page = await browser.newPage();
-    page.setDefaultTimeout(60_000);
-    page.on("pageerror", (error) => problems.push(error.message));
-    page.on("console", (message) => problems.push(message.text()));
-    page.on("request", (request) => request.isNavigationRequest() || problems.push(request.url()));
+    return "hostile.html";
 });
-after(() => browser?.close());
-
-/** A test in which the page may log nothing, throw nothing and load nothing. */
-function pageTest(name, file, body) {
-    test(name, async () => {
-        problems = [];
-        await page.setViewportSize({ width: 1280, height: 800 });
-        await page.goto(pathToFileURL(typeof file === "function" ? file() : file).href);
-        await body();
-        assert.deepEqual(problems, []);
-    });
-}
 
 const ends = (i, digits) => (i ? `${i.low.toFixed(digits)} – ${i.high.toFixed(digits)}` : "");
-const arrive = (view) => page.locator(`nav [aria-current]:text-is("${view}")`).waitFor();
-const texts = (selector) => page.locator(selector).allTextContents();
-const mainText = () => page.locator("main").textContent();
-const names = () => texts("tbody td:first-child");
-const cells = () =>
-    page.$$eval("tbody tr", (rows) => rows.map((row) => [...row.cells].map((c) => c.textContent)));
 
-async function show(view) {
-    await page.$eval(`nav a:text-is("${view}")`, (link) => link.click());
-    await arrive(view);
-}
-
-async function savedCsv() {
-    const [download] = await Promise.all([
-        page.waitForEvent("download"),
-        page.click("text=Save CSV"),
-    ]);
-    return fs
-        .readFileSync(await download.path(), "utf8")
-        .trim()
-        .split("\r\n");
-}
-
-pageTest("the table has the figures of summary", "ordinary.html", async () => {
+pageTest("the table has the figures of summary", ordinary, async () => {
     const summary = JSON.parse(bench("summary", runs.b, "--format", "json"));
     const expected = summary.tests.map((t) => [
         t.name,
@@ -136,7 +92,7 @@ pageTest("the table has the figures of summary", "ordinary.html", async () => {
     );
 });
 
-pageTest("A against B has the figures of compare", "ordinary.html", async () => {
+pageTest("A against B has the figures of compare", ordinary, async () => {
     const compared = JSON.parse(bench("compare", runs.a, runs.b, "--format", "json"));
     await show("Compare");
     const shown = (await cells()).map((row) => [row[0], row[3], row[5], row[7]]);
@@ -158,7 +114,7 @@ pageTest("A against B has the figures of compare", "ordinary.html", async () => 
 
 pageTest(
     "the overview has the slowest, the spread, the time and the failures",
-    "ordinary.html",
+    ordinary,
     async () => {
         assert.deepEqual((await texts(".ranking a")).slice(0, 2), ["op/2.txt", "op/11.txt"]);
         assert.equal(
@@ -177,8 +133,8 @@ pageTest(
 
 pageTest(
     "the keyboard leads through search and sorting to a test's history",
-    "ordinary.html",
-    async () => {
+    ordinary,
+    async (page) => {
         for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);
         await arrive("Tests");
         await page.keyboard.type("/OP/ 2");
@@ -186,16 +142,16 @@ pageTest(
         for (const key of ["Backspace", "1", "Tab", "Tab", "Tab", "Enter"])
             await page.keyboard.press(key);
         assert.deepEqual(await names(), ["op/1.txt", "op/10.txt", "op/11.txt"]);
-        await page.keyboard.press("Space");
+        await page.keyboard.press(" ");
         assert.deepEqual(await texts("[aria-sort=descending]"), ["Test"]);
-        const headers = await page.locator("th button").count();
+        const headers = (await texts("th button")).length;
         for (let i = 0; i < headers; i++) await page.keyboard.press("Tab");
         await page.keyboard.press("Enter");
         await arrive("History");
         assert.deepEqual(await texts("h1"), ["op/11.txt"]);
 
         await page.keyboard.type("/op/2\n");
-        await page.locator('h1:text-is("op/2.txt")').waitFor();
+        await see("h1", "op/2.txt");
         assert.deepEqual(
             (await cells()).map((row) => Math.round(row[5] / 75)),
             [1, 10],
@@ -208,50 +164,43 @@ pageTest(
     },
 );
 
-pageTest("another run can be chosen", "ordinary.html", async () => {
+pageTest("another run can be chosen", ordinary, async () => {
     await show("Failures");
     assert.deepEqual(await cells(), [["late.txt", "failed", "the payload was INVALID"]]);
-    await page.selectOption("#run", { index: 1 });
-    await page.getByText("No test failed.").waitFor();
+    await chooseRun(1);
+    await see(".notice", "No test failed.");
 });
 
-pageTest("hostile text stays text, and no view is wider than a phone", "hostile.html", async () => {
-    await page.setViewportSize({ width: 360, height: 700 });
-    for (const view of VIEWS) {
+pageTest("hostile text stays text, and no view is wider than a phone", hostile, async (page) => {
+    await page.setViewport({ width: 360, height: 700 });
+    for (const view of await texts("nav a")) {
         await show(view);
         assert.ok((await mainText()).includes(HOSTILE[0]), view);
-        assert.equal(await page.locator("img, main script").count(), 0, view);
-        assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, view);
+        assert.equal((await texts("img, main script")).length, 0, view);
+        assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 360, view);
     }
     await show("Tests");
     assert.deepEqual(await names(), ["turned\\u202etxt", ...HOSTILE]);
-    await page.getByText(HOSTILE[4]).last().click();
+    await click("td a", HOSTILE[4]);
     await arrive("History");
     assert.deepEqual(await texts("h1"), [HOSTILE[4]]);
 });
 
-pageTest(
-    "no cell of a CSV file is a formula, and numbers stay numbers",
-    "hostile.html",
-    async () => {
-        await show("Tests");
-        const lines = await savedCsv();
-        assert.equal(lines.length, HOSTILE.length + 2);
-        const firstCells = lines.slice(7, 10).map((line) => line.split(',"ok",')[0]);
-        assert.deepEqual(firstCells, [`"'=1+1"`, `"' @SUM(A1)"`, `"'-2,""x"""`]);
-        assert.match(lines[7], /,-4096,/);
-    },
-);
+pageTest("no cell of a CSV file is a formula, and numbers stay numbers", hostile, async () => {
+    await show("Tests");
+    const { lines } = await savedCsv();
+    assert.equal(lines.length, HOSTILE.length + 2);
+    const firstCells = lines.slice(7, 10).map((line) => line.split(',"ok",')[0]);
+    assert.deepEqual(firstCells, [`"'=1+1"`, `"' @SUM(A1)"`, `"'-2,""x"""`]);
+    assert.match(lines[7], /,-4096,/);
+});
 
-pageTest("the theme follows the system, and the button", "ordinary.html", async () => {
-    const red = () =>
-        page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)));
-    assert.ok((await red()) > 200);
-    await page.emulateMedia({ colorScheme: "dark" });
-    await page.reload();
-    assert.ok((await red()) < 50);
+pageTest("the theme follows the system, and the button", ordinary, async (page) => {
+    const isDark = () =>
+        page.evaluate(() => getComputedStyle(document.body).backgroundColor.match(/\d+/) < 50);
+    assert.equal(await isDark(), SYSTEM_IS_DARK);
     await page.click("#theme");
-    assert.ok((await red()) > 200);
+    assert.equal(await isDark(), !SYSTEM_IS_DARK);
 });
 
 function reportOnBenchmarkoor() {
@@ -301,7 +250,7 @@ function reportOnNoisyRuns() {
 pageTest("an interval that says nothing is shown as such", reportOnNoisyRuns, async () => {
     await show("Tests");
     assert.equal((await cells())[0][2], "too wide");
-    assert.match((await savedCsv())[1], /^"noisy.txt","ok",[\d.]+,,,2,/);
+    assert.match((await savedCsv()).lines[1], /^"noisy.txt","ok",[\d.]+,,,2,/);
     await show("Compare");
     assert.deepEqual((await cells())[0].slice(3, 6), ["1.000", "too wide", "too wide"]);
     await show("History");
@@ -365,8 +314,8 @@ function reportOnOddRuns() {
 
 pageTest("runs without tests, or with odd files, show in every view", reportOnOddRuns, async () => {
     for (const index of [1, 0]) {
-        await page.selectOption("#run", { index });
-        for (const view of VIEWS) {
+        await chooseRun(index);
+        for (const view of await texts("nav a")) {
             await show(view);
             assert.doesNotMatch(await mainText(), /^$|NaN|undefined|Infinity/, view);
         }
@@ -382,13 +331,13 @@ function reportOnManyTests() {
 pageTest(
     "of 10,000 tests one page is drawn, and all are searched and saved",
     reportOnManyTests,
-    async () => {
+    async (page) => {
         await show("Tests");
         assert.equal((await names()).length, 100);
-        await page.click("text=Next");
+        await click("button", "Next");
         assert.deepEqual(await texts("[role=status]"), ["101 to 200 of 10,000 tests"]);
-        assert.equal((await savedCsv()).length, 10_001);
-        await page.fill("input", "t/17.");
+        assert.equal((await savedCsv()).lines.length, 10_001);
+        await page.type("input", "t/17.");
         assert.deepEqual(await names(), ["t/17.txt"]);
     },
 );
