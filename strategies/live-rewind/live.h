@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/types.h>
+#include <time.h>
 #include <unistd.h>
 
 #include <rewind/plugin.h>
@@ -24,6 +25,8 @@ struct live {
     struct rw_run *run;
     struct rw_error *err; /* It belongs to the callback in progress. */
     enum lr_verify verify;
+    bool spot_checks; /* A full verification reads only a bounded part of the data directory. */
+    time_t captured_at;
 
     pid_t pid;
     pid_t own_pid; /* The client knows itself by this number. */

@@ -61,6 +61,7 @@ static int live_capture(void *self, struct rw_error *err)
     if (runtime && strcmp(runtime, "process") != 0 &&
         connections_end(host, lr->run, host->option_number(lr->run, "idle_timeout"), err) < 0)
         return -1;
+    lr->captured_at = time(NULL);
     return rewind_capture(lr);
 }
 
@@ -70,6 +71,18 @@ static int live_rollback(void *self, struct rw_error *err)
     if (rewind_restore(lr) == 0)
         return 0;
     return lr->host->error_code(err) == LR_CANNOT ? RW_ASK_FULL_RESET : -1;
+}
+
+static int live_checked_rollback(void *self, struct rw_error *err)
+{
+    struct live *lr = enter(self, err);
+    enum lr_verify configured = lr->verify;
+    lr->verify = LR_VERIFY_FULL;
+    lr->spot_checks = configured != LR_VERIFY_FULL;
+    int result = live_rollback(self, err);
+    lr->verify = configured;
+    lr->spot_checks = false;
+    return result;
 }
 
 static int live_before_timed(void *self, struct rw_error *err)
@@ -108,6 +121,8 @@ static const struct rw_strategy_option options[] = {
     {"verify", RW_VALUE_TEXT, "off", CHOICES("off", "changed", "full"),
      "After each rewind, compare what was written back, or all memory and files, with the "
      "capture."},
+    {"check_bytes", RW_VALUE_SIZE, "256m", NULL,
+     "How much of the data directory a thorough check reads, under 'auto' and 'clients check'."},
     {"capture_mode", RW_VALUE_TEXT, "stop", CHOICES("stop", "read"),
      "Copy memory while the client is frozen, or mostly while it runs."},
     {"untracked_memory", RW_VALUE_SIZE, "256m", NULL,
@@ -148,6 +163,7 @@ static const struct rw_strategy strategy = {
     .after_timed = live_after_timed,
     .before_cache_drop = live_before_cache_drop,
     .client_capabilities = live_client_capabilities,
+    .checked_rollback = live_checked_rollback,
 };
 
 const struct rw_strategy *rw_strategy_entry(void)

@@ -182,7 +182,7 @@ enum rw_strategy_flag {
     RW_STRATEGY_READS_BASELINE = 1 << 4,
     /* Uses CRIU: the client is started with its definition's adjustments for that. */
     RW_STRATEGY_CHECKPOINTS = 1 << 5,
-    /* `auto` chooses it only for a client whose definition lists it as tried. */
+    /* It can fail unnoticed on a client, so `auto` chooses it only if it has `checked_rollback`. */
     RW_STRATEGY_NEEDS_TRIAL = 1 << 6,
 };
 
@@ -233,6 +233,10 @@ struct rw_strategy {
     const char *const *(*client_capabilities)(void *self);
     /* The keys of `options` for which the user must give a value. It ends in NULL, or is NULL. */
     const char *const *required_options;
+    /* Like `rollback`, and then compares the client's state with the capture, and fails at a
+     * difference. Its cost must not follow the size of the data directory. An ordinary `rollback`
+     * follows before the next test. */
+    int (*checked_rollback)(void *self, struct rw_error *err);
 };
 
 RW_EXPORT const struct rw_strategy *rw_strategy_entry(void);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "live-rewind/files/content.h"
+#include "live-rewind/files/spot_check.h"
 #include "live-rewind/files/watch.h"
 
 /* Below this, comparing is cheaper than flushing a file to learn its extents. */
@@ -273,7 +274,7 @@ static int verify_node(struct live *lr, const struct node *node, int parent_fd)
         return lr_fail(lr, EILSEQ, "verify: '%s' in the data directory differs from the capture",
                        tree_path(node, path));
     if (!node->directory)
-        return S_ISREG(node->mode) ? compare_content(lr, node) : 0;
+        return S_ISREG(node->mode) && !lr->spot_checks ? compare_content(lr, node) : 0;
 
     LR_AUTO_NAMES lr_names names = {0};
     if (tree_list(fd, &names) < 0)
@@ -290,5 +291,7 @@ static int verify_node(struct live *lr, const struct node *node, int parent_fd)
 
 int files_verify(struct live *lr)
 {
-    return verify_node(lr, lr->tree->root, lr->tree->root_fd);
+    if (verify_node(lr, lr->tree->root, lr->tree->root_fd) < 0)
+        return -1;
+    return lr->spot_checks ? spot_check_files(lr) : 0;
 }

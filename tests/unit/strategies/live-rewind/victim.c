@@ -246,6 +246,11 @@ int host_try_rewind(struct rw_error *err)
     return call(plugin.strategy.rollback, err);
 }
 
+int host_try_checked_rewind(struct rw_error *err)
+{
+    return call(plugin.strategy.checked_rollback, err);
+}
+
 void host_rewind(void)
 {
     struct rw_error err;
