@@ -15,6 +15,7 @@ struct line_writer {
     int fd;
     struct rw_buf *lines; /* These are not in the file yet. */
     const char *request_start;
+    bool cannot_write;
 };
 
 bool rw_step_needs_reformat(char first)
@@ -47,7 +48,8 @@ static int copy_request(struct line_writer *w, struct rw_error *err)
         for (size_t i = 0; i < request.length; i++)
             rw_buf_add(w->lines, request.data[i] == '\n' ? "\r" : &request.data[i], 1);
     rw_buf_add_char(w->lines, '\n');
-    return w->lines->length < FLUSH_BYTES ? 0 : flush(w, err);
+    w->cannot_write = w->lines->length >= FLUSH_BYTES && flush(w, err) < 0;
+    return w->cannot_write ? -1 : 0;
 }
 
 static int copy_array(struct line_writer *w, struct rw_error *err)
@@ -81,7 +83,7 @@ static int copy_requests(struct line_writer *w, const struct rw_mapping *file, s
         struct rw_error why;
         if ((is_array ? copy_array : copy_request)(w, &why) == 0)
             continue;
-        if (rest->length || why.code != EPROTO)
+        if (rest->length || w->cannot_write)
             return rw_fail(err, why.code, "line %zu: %s", line_at(file, rest->data), why.message);
         return rw_fail(err, EINVAL, "%s is not closed; the last request starts in line %zu",
                        is_array ? "its JSON array of requests" : "a request",

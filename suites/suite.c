@@ -1,5 +1,6 @@
 #include "suites/sources/build.h"
 
+#include "core/base/cancel.h"
 #include "core/base/file.h"
 #include "core/http/http.h"
 
@@ -50,11 +51,18 @@ static int check_selection(const struct rw_build *build, struct rw_error *err)
     return -1;
 }
 
-int rw_suite_open(const struct rw_suite_spec *spec, struct rw_suite **suite, struct rw_error *err)
+enum rw_status rw_suite_failure(const struct rw_error *err)
+{
+    bool is_disk = err && (err->code == ENOSPC || err->code == EDQUOT || err->code == EROFS);
+    return is_disk || rw_cancel_check(NULL) < 0 ? RW_FAILED : RW_REFUSED;
+}
+
+enum rw_status rw_suite_open(const struct rw_suite_spec *spec, struct rw_suite **suite,
+                             struct rw_error *err)
 {
     RW_AUTO_FILTER struct rw_filter *filter = NULL;
     if (rw_filter_new(spec->filter, &filter, err) < 0)
-        return -1;
+        return RW_REFUSED;
     struct rw_suite *made = rw_alloc(1, sizeof *made);
     made->source = cJSON_CreateObject();
     made->filter = filter ? rw_strdup(spec->filter) : NULL;
@@ -68,7 +76,7 @@ int rw_suite_open(const struct rw_suite_spec *spec, struct rw_suite **suite, str
     free(build.root);
     if (!ok) {
         rw_suite_free(made);
-        return -1;
+        return rw_suite_failure(err);
     }
     *suite = made;
     return 0;

@@ -2,6 +2,7 @@
  * file that step.h reads, so memory does not grow with the size of the steps. */
 #pragma once
 
+#include "core/base/status.h"
 #include "core/json/write.h"
 #include "suites/spec.h"
 
@@ -81,7 +82,11 @@ struct rw_suite {
 };
 
 /* Fetches, selects, converts and hashes. An empty selection is an error. */
-int rw_suite_open(const struct rw_suite_spec *spec, struct rw_suite **suite, struct rw_error *err);
+enum rw_status rw_suite_open(const struct rw_suite_spec *spec, struct rw_suite **suite,
+                             struct rw_error *err);
+/* A suite that cannot be opened is refused, unless the run was cancelled or a disk took no write.
+ */
+enum rw_status rw_suite_failure(const struct rw_error *err);
 void rw_suite_free(struct rw_suite *suite);
 
 /* Returns NULL for a payload that must be accepted. The hash may be in any case. */

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/base/options.h"
+#include "core/base/status.h"
 #include "core/host/undo/journal.h"
 
 /* This is the config's `datadir` section. The source and the method are NULL where it has none. */
@@ -71,8 +72,8 @@ void rw_datadir_register_undo(void);
 /* Checks the source, privileges, programs, free space, and that the method gives what is needed. A
  * refusal names a method that works, if one does. It lists the source's directories, and changes
  * nothing. */
-int rw_datadir_resolve(const struct rw_datadir_spec *spec, struct rw_resolved_method *resolved,
-                       struct rw_error *err);
+enum rw_status rw_datadir_resolve(const struct rw_datadir_spec *spec,
+                                  struct rw_resolved_method *resolved, struct rw_error *err);
 
 /* Makes the directory, with the source as its baseline. Set `spec->method` to the choice of
  * rw_datadir_resolve, whose checks are not repeated. `spec` is copied; `undo` must outlast the

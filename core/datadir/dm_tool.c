@@ -2,6 +2,7 @@
 
 #include "core/base/child.h"
 #include "core/base/file.h"
+#include "core/base/status.h"
 #include "core/host/sysfs.h"
 
 #include <string.h>
@@ -19,14 +20,14 @@ int rw_dm_available(struct rw_error *err)
 }
 
 /* dmsetup gives the kernel's error only in words. */
-static int kernels_answer(const struct rw_error *failure)
+static enum rw_dm_outcome kernels_answer(const struct rw_error *failure)
 {
     if (strstr(failure->message, "failed: No data available"))
-        return ENODATA;
-    return strstr(failure->message, "failed: File exists") ? EEXIST : failure->code;
+        return RW_DM_NO_VOLUME;
+    return strstr(failure->message, "failed: File exists") ? RW_DM_VOLUME_EXISTS : RW_DM_FAILED;
 }
 
-int rw_dm_run(const char *const args[], char **output, struct rw_error *err)
+enum rw_dm_outcome rw_dm_run(const char *const args[], char **output, struct rw_error *err)
 {
     RW_AUTO_STRV struct rw_strv argv = {0};
     rw_strv_add(&argv, "dmsetup");
@@ -37,7 +38,7 @@ int rw_dm_run(const char *const args[], char **output, struct rw_error *err)
     const struct rw_exec_options options = {.env = RW_ARGV("LC_ALL=C", udev), .output = &text};
     struct rw_error reason;
     if (rw_exec(rw_strv_view(&argv), &options, &reason) < 0)
-        return rw_fail(err, kernels_answer(&reason), "%s", reason.message);
+        return rw_fail_as(kernels_answer(&reason), err, reason.code, "%s", reason.message);
     if (output)
         *output = rw_trimmed_copy(rw_span_of(rw_buf_text(&text)));
     return 0;

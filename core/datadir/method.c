@@ -111,22 +111,30 @@ void rw_datadir_clear(struct rw_datadir *datadir)
     free(datadir->baseline);
 }
 
-int rw_datadir_need_root(struct rw_error *err)
+enum rw_status rw_datadir_need_root(struct rw_error *err)
 {
-    return rw_can_mount() ? 0 : rw_fail(err, EPERM, "it needs root");
+    return rw_can_mount() ? 0 : rw_deny(err, "it needs root");
 }
 
-int rw_datadir_check_parent(const struct rw_datadir *datadir, const char *parent,
-                            struct rw_error *err)
+enum rw_status rw_datadir_need_access(const char *path, int mode, const char *need,
+                                      struct rw_error *err)
+{
+    if (access(path, mode) == 0)
+        return RW_DONE;
+    enum rw_status status = errno == EACCES || errno == EPERM ? RW_DENIED : RW_FAILED;
+    rw_error_set_errno(err, "%s %s", need, path);
+    return status;
+}
+
+enum rw_status rw_datadir_check_parent(const struct rw_datadir *datadir, const char *parent,
+                                       struct rw_error *err)
 {
     if (datadir->source && rw_path_within(parent, datadir->source))
-        return rw_fail(err, EINVAL,
-                       "%s lies inside the source, which must not change; set "
-                       "runner.directories.tmp_datadir to another directory",
-                       parent);
-    if (access(parent, W_OK | X_OK) < 0)
-        return rw_fail_errno(err, "it needs to write to %s", parent);
-    return 0;
+        return rw_refuse(err,
+                         "%s lies inside the source, which must not change; set "
+                         "runner.directories.tmp_datadir to another directory",
+                         parent);
+    return rw_datadir_need_access(parent, W_OK | X_OK, "it needs to write to", err);
 }
 
 int rw_datadir_parent_near_source(const struct rw_datadir *datadir, char **parent,

@@ -42,7 +42,7 @@ struct rw_datadir_method {
     const struct rw_undo_kind *undo_kinds;
 
     /* Fails unless the method works for this source on this host. Changes nothing. */
-    int (*usable)(const struct rw_datadir *datadir, struct rw_error *err);
+    enum rw_status (*usable)(const struct rw_datadir *datadir, struct rw_error *err);
     /* Sets `path`. */
     int (*prepare)(struct rw_datadir *datadir, struct rw_error *err);
 
@@ -71,10 +71,13 @@ int rw_datadir_describe(const struct rw_datadir_spec *spec, struct rw_datadir *d
 /* Frees the members, and undoes nothing. */
 void rw_datadir_clear(struct rw_datadir *datadir);
 
-int rw_datadir_need_root(struct rw_error *err);
+enum rw_status rw_datadir_need_root(struct rw_error *err);
+/* Calls access(2). The message of a failure starts with `need` and the path. */
+enum rw_status rw_datadir_need_access(const char *path, int mode, const char *need,
+                                      struct rw_error *err);
 /* Fails unless `parent` is a directory that we may write to, outside the source. */
-int rw_datadir_check_parent(const struct rw_datadir *datadir, const char *parent,
-                            struct rw_error *err);
+enum rw_status rw_datadir_check_parent(const struct rw_datadir *datadir, const char *parent,
+                                       struct rw_error *err);
 /* Finds a parent on the source's own file system: `tmp_dir`, or else the source's parent. */
 int rw_datadir_parent_near_source(const struct rw_datadir *datadir, char **parent,
                                   struct rw_error *err);

@@ -97,8 +97,8 @@ static int meets_needs(const struct rw_datadir_method *method, struct rw_datadir
     return 0;
 }
 
-static int suits(const struct rw_datadir_method *method, const struct survey *survey,
-                 struct rw_error *err)
+static enum rw_status suits(const struct rw_datadir_method *method, const struct survey *survey,
+                            struct rw_error *err)
 {
     if (meets_needs(method, survey->datadir->needs, err) < 0)
         return -1;
@@ -108,30 +108,31 @@ static int suits(const struct rw_datadir_method *method, const struct survey *su
     return method->usable(survey->datadir, err);
 }
 
-/* Leaves in `err` why the last resort failed. */
-static const struct rw_datadir_method *best_method(const struct survey *survey,
-                                                   struct rw_error *err)
+/* If no method suits, the failure is that of the last resort. */
+static enum rw_status find_best(const struct survey *survey,
+                                const struct rw_datadir_method **method, struct rw_error *err)
 {
-    for (size_t i = 0; rw_datadir_method_table[i]; i++) {
-        const struct rw_datadir_method *method = rw_datadir_method_table[i];
-        if (method->traits.claim != RW_CLAIMS_NOTHING)
+    enum rw_status status = RW_FAILED;
+    for (size_t i = 0; status < 0 && rw_datadir_method_table[i]; i++) {
+        *method = rw_datadir_method_table[i];
+        if ((*method)->traits.claim != RW_CLAIMS_NOTHING)
             continue;
-        if (suits(method, survey, err) == 0)
-            return method;
-        rw_debug("datadir method %s does not suit: %s", method->name, err->message);
+        status = suits(*method, survey, err);
+        if (status < 0)
+            rw_debug("datadir method %s does not suit: %s", (*method)->name, err->message);
     }
-    return NULL;
+    return status;
 }
 
-static int choose(const struct survey *survey, const struct rw_datadir_method **method,
-                  struct rw_resolved_method *resolved, struct rw_error *err)
+static enum rw_status choose(const struct survey *survey, const struct rw_datadir_method **method,
+                             struct rw_resolved_method *resolved, struct rw_error *err)
 {
     const char *source = survey->datadir->source;
     struct rw_error reason = {0};
-    *method = best_method(survey, &reason);
-    if (!*method)
-        return rw_fail(err, reason.code, "no datadir method suits %s, not even copy: %s", source,
-                       reason.message);
+    enum rw_status status = find_best(survey, method, &reason);
+    if (status < 0)
+        return rw_fail_as(status, err, reason.code, "no datadir method suits %s, not even copy: %s",
+                          source, reason.message);
     RW_AUTO_MOUNT struct rw_mount mount = {0};
     if (rw_mount_find(source, &mount, err) < 0)
         return -1;
@@ -147,30 +148,29 @@ static int take_survey(struct survey *survey, struct rw_error *err)
     return source ? rw_tree_walk(source, survey_entry, survey, err) : 0;
 }
 
-static int confirm(struct survey *survey, const struct rw_datadir_method *method, bool bare_refusal,
-                   struct rw_error *err)
+static enum rw_status confirm(struct survey *survey, const struct rw_datadir_method *method,
+                              bool bare_refusal, struct rw_error *err)
 {
     if (method->traits.claim == RW_CLAIMS_NOTHING && take_survey(survey, err) < 0)
         return -1;
-    if (suits(method, survey, err) == 0)
-        return 0;
-    if (bare_refusal)
-        return -1;
+    enum rw_status status = suits(method, survey, err);
+    if (status == RW_DONE || bare_refusal)
+        return status;
     const char *source = survey->datadir->source;
     if (!source)
-        return rw_wrap(err, "cannot make an empty datadir");
+        return rw_wrap_as(status, err, "cannot make an empty datadir");
     rw_error_prefix(err, "datadir method %s cannot serve %s", method->name, source);
     struct rw_error ignored = {0};
     if (method->traits.claim != RW_CLAIMS_NOTHING && take_survey(survey, &ignored) < 0)
-        return -1;
-    const struct rw_datadir_method *other = best_method(survey, &ignored);
-    if (other)
+        return status;
+    const struct rw_datadir_method *other = NULL;
+    if (find_best(survey, &other, &ignored) == RW_DONE)
         rw_error_append(err, "; method %s works here", other->name);
-    return -1;
+    return status;
 }
 
-int rw_datadir_resolve(const struct rw_datadir_spec *spec, struct rw_resolved_method *resolved,
-                       struct rw_error *err)
+enum rw_status rw_datadir_resolve(const struct rw_datadir_spec *spec,
+                                  struct rw_resolved_method *resolved, struct rw_error *err)
 {
     *resolved = (struct rw_resolved_method){0};
     const char *name = spec->source_dir ? spec->method : NULL;
@@ -181,12 +181,11 @@ int rw_datadir_resolve(const struct rw_datadir_spec *spec, struct rw_resolved_me
     struct survey survey = {.datadir = &datadir};
     if (rw_datadir_describe(spec, &datadir, err) < 0)
         return -1;
-    if (method) {
-        if (confirm(&survey, method, spec->bare_refusal, err) < 0)
-            return -1;
-    } else if (take_survey(&survey, err) < 0 || choose(&survey, &method, resolved, err) < 0) {
-        return -1;
-    }
+    enum rw_status status =
+        method ? confirm(&survey, method, spec->bare_refusal, err)
+               : (take_survey(&survey, err) ?: choose(&survey, &method, resolved, err));
+    if (status < 0)
+        return status;
     resolved->method = method->name;
     resolved->bias = datadir.source ? method->bias : NULL;
     resolved->commits = method->commit != NULL;

@@ -28,10 +28,9 @@ struct doctor {
     const char *runtime_fixes[RW_COUNT(runtimes)];
 };
 
-static const char *fix_for(const struct rw_error *refusal, const char *usual)
+static const char *fix_for(enum rw_status status, const char *usual)
 {
-    bool denied = refusal->code == EPERM || refusal->code == EACCES;
-    return denied && geteuid() != 0 ? AS_ROOT : usual;
+    return status == RW_DENIED && geteuid() != 0 ? AS_ROOT : usual;
 }
 
 static void check_runtime(struct doctor *doctor, size_t index)
@@ -39,8 +38,9 @@ static void check_runtime(struct doctor *doctor, size_t index)
     struct rw_runtime *runtime = NULL;
     struct rw_error refusal;
     const char *name = runtimes[index].name;
-    if (rw_runtime_open(name, NULL, &runtime, &refusal) < 0) {
-        doctor->runtime_fixes[index] = fix_for(&refusal, runtimes[index].fix);
+    enum rw_status status = rw_runtime_open(name, NULL, &runtime, &refusal);
+    if (status < 0) {
+        doctor->runtime_fixes[index] = fix_for(status, runtimes[index].fix);
         rw_findings_add(doctor->findings, RW_TOPIC_RUNTIME, name, RW_STATE_UNUSABLE,
                         refusal.message, doctor->runtime_fixes[index]);
         return;
@@ -52,8 +52,8 @@ static void check_runtime(struct doctor *doctor, size_t index)
     rw_runtime_close(runtime);
 }
 
-static int preflight(struct doctor *doctor, const struct rw_plugin *plugin, const char *runtime,
-                     struct rw_error *err)
+static enum rw_status preflight(struct doctor *doctor, const struct rw_plugin *plugin,
+                                const char *runtime, struct rw_error *err)
 {
     const struct rw_trial_spec spec = {
         .plugin = plugin, .runtime = runtime, .method = "auto", .uses_host_service = true};
@@ -74,12 +74,14 @@ static void check_strategy(struct doctor *doctor, const struct rw_plugin *plugin
         if (!doctor->runtime_works[i]) {
             rw_error_set(&refusal, ENOTSUP, "it needs the %s runtime", runtime);
             fix = doctor->runtime_fixes[i];
-        } else if (preflight(doctor, plugin, runtime, &refusal) < 0) {
-            fix = fix_for(&refusal,
-                          strcasestr(refusal.message, "criu") ? "tools/setup/criu.sh" : NULL);
-        } else {
-            rw_buf_printf(&usable, "%s%s", usable.length ? ", " : "with ", runtime);
+            continue;
         }
+        enum rw_status status = preflight(doctor, plugin, runtime, &refusal);
+        if (status < 0)
+            fix =
+                fix_for(status, strcasestr(refusal.message, "criu") ? "tools/setup/criu.sh" : NULL);
+        else
+            rw_buf_printf(&usable, "%s%s", usable.length ? ", " : "with ", runtime);
     }
     rw_findings_add(doctor->findings, RW_TOPIC_STRATEGY, plugin->strategy.name,
                     usable.length ? RW_STATE_OK : RW_STATE_UNUSABLE,
@@ -94,9 +96,10 @@ static void check_method(struct doctor *doctor, const char *method)
                                          .bare_refusal = true};
     struct rw_resolved_method resolved;
     struct rw_error refusal;
-    if (rw_datadir_resolve(&spec, &resolved, &refusal) < 0)
+    enum rw_status status = rw_datadir_resolve(&spec, &resolved, &refusal);
+    if (status < 0)
         rw_findings_add(doctor->findings, RW_TOPIC_DATADIR, method, RW_STATE_UNUSABLE,
-                        refusal.message, fix_for(&refusal, rw_datadir_traits(method)->remedy));
+                        refusal.message, fix_for(status, rw_datadir_traits(method)->remedy));
     else
         rw_findings_add(doctor->findings, RW_TOPIC_DATADIR, method, RW_STATE_OK,
                         resolved.bias ? resolved.bias : "no known bias", NULL);

@@ -65,7 +65,7 @@ static int target_khz(const char *dir, uint64_t asked, uint64_t *khz, struct rw_
     return 0;
 }
 
-static int check_governor(const char *dir, const char *governor, struct rw_error *err)
+static enum rw_status check_governor(const char *dir, const char *governor, struct rw_error *err)
 {
     if (check_writable(dir, "scaling_governor", err) < 0)
         return -1;
@@ -73,19 +73,20 @@ static int check_governor(const char *dir, const char *governor, struct rw_error
     RW_AUTO_STRV struct rw_strv names = {0};
     rw_strv_split(&names, offered ? offered : governor, ' ');
     if (!rw_list_has(rw_strv_view(&names), governor))
-        return rw_fail(err, EINVAL, "cpu_freq_governor: '%s' is not among those of %s: %s",
-                       governor, dir, offered);
+        return rw_refuse(err, "cpu_freq_governor: '%s' is not among those of %s: %s", governor, dir,
+                         offered);
     return 0;
 }
 
-static int check_policies(const struct rw_strv *dirs, const struct rw_cpufreq *asked,
-                          struct rw_error *err)
+static enum rw_status check_policies(const struct rw_strv *dirs, const struct rw_cpufreq *asked,
+                                     struct rw_error *err)
 {
     for (size_t i = 0; i < dirs->count; i++) {
         const char *dir = dirs->items[i];
         uint64_t khz;
-        if (asked->governor && check_governor(dir, asked->governor, err) < 0)
-            return -1;
+        enum rw_status status = asked->governor ? check_governor(dir, asked->governor, err) : 0;
+        if (status < 0)
+            return status;
         if (asked->khz && (check_writable(dir, "scaling_min_freq", err) < 0 ||
                            check_writable(dir, "scaling_max_freq", err) < 0 ||
                            target_khz(dir, asked->khz, &khz, err) < 0))
@@ -94,13 +95,11 @@ static int check_policies(const struct rw_strv *dirs, const struct rw_cpufreq *a
     return 0;
 }
 
-int rw_cpufreq_check(const char *sysfs, struct rw_numbers cpus, const struct rw_cpufreq *asked,
-                     struct rw_error *err)
+enum rw_status rw_cpufreq_check(const char *sysfs, struct rw_numbers cpus,
+                                const struct rw_cpufreq *asked, struct rw_error *err)
 {
     RW_AUTO_STRV struct rw_strv dirs = {0};
-    if (list_policies(sysfs, cpus, asked, &dirs, err) < 0)
-        return -1;
-    return check_policies(&dirs, asked, err);
+    return list_policies(sysfs, cpus, asked, &dirs, err) ?: check_policies(&dirs, asked, err);
 }
 
 /* Unwinding repeats the writes backwards, so it too passes only through states that are allowed. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/options.h"
+#include "core/base/status.h"
 #include "core/host/undo/journal.h"
 
 /* Zeroed changes nothing. */
@@ -13,8 +14,8 @@ struct rw_cpufreq {
 };
 
 /* For preflight: the files are there and writable, and the values are ones that the CPUs offer. */
-int rw_cpufreq_check(const char *sysfs, struct rw_numbers cpus, const struct rw_cpufreq *asked,
-                     struct rw_error *err);
+enum rw_status rw_cpufreq_check(const char *sysfs, struct rw_numbers cpus,
+                                const struct rw_cpufreq *asked, struct rw_error *err);
 
 /* Checks, journals each old value, sets and reads back. Unwinding `undo` puts all back, after a
  * failure too. `held` gets what really holds: the kernel may round a frequency or cap it, and a

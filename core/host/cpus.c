@@ -155,8 +155,8 @@ static void draw_full_cores(const struct rw_cpus *cpus, uint64_t count, struct r
     }
 }
 
-static int draw(struct rw_cpus *cpus, const struct rw_cpuset_request *request,
-                struct rw_cpuset *cpuset, struct rw_error *err)
+static enum rw_status draw(struct rw_cpus *cpus, const struct rw_cpuset_request *request,
+                           struct rw_cpuset *cpuset, struct rw_error *err)
 {
     shuffle(cpus);
     if (rw_streq(request->topology, "full_cores"))
@@ -168,14 +168,14 @@ static int draw(struct rw_cpus *cpus, const struct rw_cpuset_request *request,
     if (cpuset->ids.count == request->count)
         return 0;
     rw_cpuset_free(cpuset);
-    return rw_fail(
-        err, EINVAL, "cpuset_count %" PRIu64 "%s%s cannot be met by %zu online CPUs on %zu cores",
+    return rw_refuse(
+        err, "cpuset_count %" PRIu64 "%s%s cannot be met by %zu online CPUs on %zu cores",
         request->count, request->topology ? " with cpuset_topology " : "",
         request->topology ? request->topology : "", cpus->count, rw_cpus_core_count(cpus));
 }
 
-int rw_cpuset_choose(const char *sysfs, const struct rw_cpuset_request *request,
-                     struct rw_cpuset *cpuset, struct rw_error *err)
+enum rw_status rw_cpuset_choose(const char *sysfs, const struct rw_cpuset_request *request,
+                                struct rw_cpuset *cpuset, struct rw_error *err)
 {
     if (request->list.count == 0 && request->count == 0)
         return 0;
@@ -189,7 +189,7 @@ int rw_cpuset_choose(const char *sysfs, const struct rw_cpuset_request *request,
         return draw(&cpus, request, cpuset, err);
     for (size_t i = 0; i < request->list.count; i++)
         if (check_listed(&cpus, request, request->list.items[i], err) < 0)
-            return -1;
+            return RW_REFUSED;
     for (size_t i = 0; i < request->list.count; i++)
         add_cpu(cpuset, request->list.items[i]);
     return 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/options.h"
+#include "core/base/status.h"
 
 struct rw_cpu {
     uint64_t id;
@@ -30,7 +31,7 @@ struct rw_cpuset {
     char *text;            /* It reads "5,2,7", or is NULL for no restriction. */
 };
 /* Checks the list against the machine, or draws. Changes nothing, so preflight may call it too. */
-int rw_cpuset_choose(const char *sysfs, const struct rw_cpuset_request *request,
-                     struct rw_cpuset *cpuset, struct rw_error *err);
+enum rw_status rw_cpuset_choose(const char *sysfs, const struct rw_cpuset_request *request,
+                                struct rw_cpuset *cpuset, struct rw_error *err);
 void rw_cpuset_free(struct rw_cpuset *cpuset);
 #define RW_AUTO_CPUSET __attribute__((cleanup(rw_cpuset_free)))

@@ -101,38 +101,40 @@ void rw_rpc_watch(struct rw_rpc *rpc, int pidfd)
     rpc->pidfd = pidfd;
 }
 
-static int await(struct rw_rpc *rpc, short event, struct rw_error *err)
+static enum rw_call_outcome await(struct rw_rpc *rpc, short event, struct rw_error *err)
 {
     struct pollfd fds[] = {{.fd = rpc->socket, .events = event},
                            {.fd = rpc->pidfd, .events = POLLIN}};
     int ready = rw_wait(fds, RW_COUNT(fds), rpc->deadline_ns, err);
     if (ready == 0)
-        return rw_fail(err, ETIMEDOUT, "no answer within %s",
-                       rw_show_go_duration(rpc->timeout_ns).text);
+        return rw_fail_as(RW_CALL_TIMED_OUT, err, ETIMEDOUT, "no answer within %s",
+                          rw_show_go_duration(rpc->timeout_ns).text);
     if (ready > 0 && !fds[0].revents)
-        return rw_fail(err, ESRCH, "the client exited");
+        return rw_fail_as(RW_CALL_CLIENT_EXITED, err, ESRCH, "the client exited");
     return ready < 0 ? -1 : 0;
 }
 
-static int connect_to(struct rw_rpc *rpc, const struct addrinfo *address, struct rw_error *err)
+static enum rw_call_outcome connect_to(struct rw_rpc *rpc, const struct addrinfo *address,
+                                       struct rw_error *err)
 {
     rpc->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (rpc->socket < 0)
         return rw_fail_errno(err, "open a socket");
     int code = connect(rpc->socket, address->ai_addr, address->ai_addrlen) < 0 ? errno : 0;
     if (code == EINPROGRESS) {
-        if (await(rpc, POLLOUT, err) < 0)
-            return -1;
+        enum rw_call_outcome outcome = await(rpc, POLLOUT, err);
+        if (outcome < 0)
+            return outcome;
         getsockopt(rpc->socket, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof code});
     }
     if (code)
-        return rw_fail(err, ECONNREFUSED, "connect to %s:%s: %s", rpc->host, rpc->port,
-                       strerror(code));
+        return rw_fail_as(RW_CALL_UNREACHABLE, err, ECONNREFUSED, "connect to %s:%s: %s", rpc->host,
+                          rpc->port, strerror(code));
     setsockopt(rpc->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     return 0;
 }
 
-static int ensure_connected(struct rw_rpc *rpc, struct rw_error *err)
+static enum rw_call_outcome ensure_connected(struct rw_rpc *rpc, struct rw_error *err)
 {
     /* Between calls there is nothing to read, unless the other end has gone. */
     struct pollfd idle = {.fd = rpc->socket, .events = POLLIN};
@@ -142,8 +144,9 @@ static int ensure_connected(struct rw_rpc *rpc, struct rw_error *err)
     int code = getaddrinfo(rpc->host, rpc->port, &(struct addrinfo){.ai_socktype = SOCK_STREAM},
                            &addresses);
     if (code)
-        return rw_fail(err, ECONNREFUSED, "look up %s: %s", rpc->host, gai_strerror(code));
-    int result = -1;
+        return rw_fail_as(RW_CALL_UNREACHABLE, err, ECONNREFUSED, "look up %s: %s", rpc->host,
+                          gai_strerror(code));
+    enum rw_call_outcome result = RW_CALL_UNREACHABLE;
     for (const struct addrinfo *next = addresses; next && result < 0; next = next->ai_next) {
         rw_rpc_disconnect(rpc);
         result = connect_to(rpc, next, err);
@@ -154,32 +157,35 @@ static int ensure_connected(struct rw_rpc *rpc, struct rw_error *err)
 
 /* A server may answer, say with 401 or 413, and close before it has read everything. So a broken
  * pipe is no failure here: what it said, or its silence, is reported by the reading. */
-static int transmit(struct rw_rpc *rpc, struct rw_span bytes, int flags, int64_t *started_ns,
-                    struct rw_error *err)
+static enum rw_call_outcome transmit(struct rw_rpc *rpc, struct rw_span bytes, int flags,
+                                     int64_t *started_ns, struct rw_error *err)
 {
-    while (bytes.length) {
+    enum rw_call_outcome outcome = RW_CALL_OK;
+    while (bytes.length && outcome == RW_CALL_OK) {
         *started_ns = rw_now_ns();
         ssize_t sent = send(rpc->socket, bytes.data, bytes.length, flags | MSG_NOSIGNAL);
         if (sent >= 0)
             bytes = (struct rw_span){bytes.data + sent, bytes.length - (size_t)sent};
         else if (errno != EAGAIN && errno != EINTR)
             return 0;
-        else if (await(rpc, POLLOUT, err) < 0)
-            return -1;
+        else
+            outcome = await(rpc, POLLOUT, err);
     }
-    return 0;
+    return outcome;
 }
 
-static int receive(struct rw_rpc *rpc, struct rw_response *response, int64_t *ended_ns,
-                   struct rw_error *err)
+static enum rw_call_outcome receive(struct rw_rpc *rpc, struct rw_response *response,
+                                    int64_t *ended_ns, struct rw_error *err)
 {
     struct rw_buf *in = &rpc->received;
     for (int whole = 0; !whole;) {
         if (in->length > RW_RPC_MAX_REPLY_BYTES)
-            return rw_fail(err, EPROTO, "the answer is longer than %s",
-                           rw_show_size(RW_RPC_MAX_REPLY_BYTES).text);
-        if (rw_buf_try_reserve(in, RECEIVE_BYTES, err) < 0 || await(rpc, POLLIN, err) < 0)
-            return -1;
+            return rw_fail_as(RW_CALL_MALFORMED, err, EPROTO, "the answer is longer than %s",
+                              rw_show_size(RW_RPC_MAX_REPLY_BYTES).text);
+        enum rw_call_outcome outcome =
+            rw_buf_try_reserve(in, RECEIVE_BYTES, err) ?: await(rpc, POLLIN, err);
+        if (outcome < 0)
+            return outcome;
         ssize_t got = recv(rpc->socket, in->data + in->length, in->capacity - in->length - 1, 0);
         if (got > 0) {
             *ended_ns = rw_now_ns();
@@ -190,7 +196,7 @@ static int receive(struct rw_rpc *rpc, struct rw_response *response, int64_t *en
         }
         whole = rw_response_advance(response, in, got <= 0, err);
         if (whole < 0)
-            return -1;
+            return RW_CALL_MALFORMED;
         /* A server without TCP_NODELAY holds the rest back until this part is acknowledged, which
          * the kernel would put off for 40 ms, all of them timed. */
         if (!whole)
@@ -199,13 +205,9 @@ static int receive(struct rw_rpc *rpc, struct rw_response *response, int64_t *en
     return 0;
 }
 
-static int exchange(struct rw_rpc *rpc, struct rw_span request, struct rw_reply *reply,
-                    struct rw_error *err)
+static enum rw_call_outcome exchange(struct rw_rpc *rpc, struct rw_span request,
+                                     struct rw_reply *reply, struct rw_error *err)
 {
-    rw_buf_truncate(&rpc->received, 0);
-    if (rw_buf_try_reserve(&rpc->received, RECEIVE_BYTES, err) < 0 ||
-        ensure_connected(rpc, err) < 0)
-        return -1;
     RW_AUTO_BUF struct rw_buf header = {0};
     rw_buf_printf(&header, "%sContent-Length: %zu\r\n", rpc->header_start, request.length);
     if (rpc->has_secret) {
@@ -220,11 +222,13 @@ static int exchange(struct rw_rpc *rpc, struct rw_span request, struct rw_reply 
     struct rw_response response = {0};
     int64_t started_ns = 0;
     int64_t ended_ns = 0;
-    if (transmit(rpc, (struct rw_span){header.data, header.length}, MSG_MORE, &started_ns, err) <
-            0 ||
-        transmit(rpc, most, MSG_MORE, &started_ns, err) < 0 ||
-        transmit(rpc, last, 0, &started_ns, err) < 0 || receive(rpc, &response, &ended_ns, err) < 0)
-        return -1;
+    enum rw_call_outcome outcome =
+        transmit(rpc, rw_span_of_buf(&header), MSG_MORE, &started_ns, err);
+    outcome = outcome ?: transmit(rpc, most, MSG_MORE, &started_ns, err);
+    outcome = outcome ?: transmit(rpc, last, 0, &started_ns, err);
+    outcome = outcome ?: receive(rpc, &response, &ended_ns, err);
+    if (outcome < 0)
+        return outcome;
 
     *reply =
         (struct rw_reply){.http_status = response.status,
@@ -236,34 +240,35 @@ static int exchange(struct rw_rpc *rpc, struct rw_span request, struct rw_reply 
     return 0;
 }
 
-int rw_rpc_send(struct rw_rpc *rpc, struct rw_span request, int64_t timeout_ns,
-                struct rw_reply *reply, struct rw_error *err)
+enum rw_call_outcome rw_rpc_send(struct rw_rpc *rpc, struct rw_span request, int64_t timeout_ns,
+                                 struct rw_reply *reply, struct rw_error *err)
 {
     *reply = (struct rw_reply){0};
     rpc->timeout_ns = timeout_ns;
     rpc->deadline_ns = rw_deadline(timeout_ns);
-    if (rw_cancel_check(err) == 0 && exchange(rpc, request, reply, err) == 0)
-        return 0;
-    rw_rpc_disconnect(rpc);
-    return -1;
+    rw_buf_truncate(&rpc->received, 0);
+    enum rw_call_outcome outcome =
+        rw_cancel_check(err) ?: rw_buf_try_reserve(&rpc->received, RECEIVE_BYTES, err);
+    outcome = outcome ?: ensure_connected(rpc, err) ?: exchange(rpc, request, reply, err);
+    if (outcome < 0)
+        rw_rpc_disconnect(rpc);
+    return outcome;
 }
 
-int rw_rpc_ask(struct rw_rpc *rpc, const char *method, const char *params, int64_t timeout_ns,
-               struct rw_span *result, struct rw_error *err)
+enum rw_call_outcome rw_rpc_ask(struct rw_rpc *rpc, const char *method, const char *params,
+                                int64_t timeout_ns, struct rw_span *result, struct rw_error *err)
 {
     RW_AUTO_FREE char *request = rw_request_text(method, params);
     struct rw_reply reply;
-    if (rw_rpc_send(rpc, rw_span_of(request), timeout_ns, &reply, err) < 0 ||
-        rw_reply_result(&reply, rw_span_of("1"), result, err) < 0)
-        return rw_wrap(err, "%s", method);
-    return 0;
+    enum rw_call_outcome outcome = rw_rpc_send(rpc, rw_span_of(request), timeout_ns, &reply, err)
+                                       ?: rw_reply_result(&reply, rw_span_of("1"), result, err);
+    return outcome < 0 ? rw_wrap_as(outcome, err, "%s", method) : RW_CALL_OK;
 }
 
-int rw_rpc_call(struct rw_rpc *rpc, const char *method, const char *params, int64_t timeout_ns,
-                cJSON **result, struct rw_error *err)
+enum rw_call_outcome rw_rpc_call(struct rw_rpc *rpc, const char *method, const char *params,
+                                 int64_t timeout_ns, cJSON **result, struct rw_error *err)
 {
     struct rw_span text;
-    if (rw_rpc_ask(rpc, method, params, timeout_ns, &text, err) < 0)
-        return -1;
-    return result ? rw_json_parse(text, result, err) : 0;
+    return rw_rpc_ask(rpc, method, params, timeout_ns, &text, err)
+               ?: (result ? rw_json_parse(text, result, err) : 0);
 }

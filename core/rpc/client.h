@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/json/tree.h"
+#include "core/rpc/outcome.h"
 
 struct rw_rpc;
 
@@ -13,8 +14,7 @@ struct rw_rpc;
 int rw_rpc_new(const char *url, const char *jwt_hex, struct rw_rpc **rpc, struct rw_error *err);
 void rw_rpc_free(struct rw_rpc *rpc);
 void rw_rpc_disconnect(struct rw_rpc *rpc);
-/* Calls fail with ESRCH as soon as this descriptor, the client's pidfd, is readable. -1 for none.
- */
+/* Calls fail as soon as this descriptor, the client's pidfd, is readable. -1 stands for none. */
 void rw_rpc_watch(struct rw_rpc *rpc, int pidfd);
 
 struct rw_reply {
@@ -24,18 +24,16 @@ struct rw_reply {
     int64_t duration_ns;
 };
 
-/* The timed call. Fails only where no whole answer came: ECONNREFUSED, ETIMEDOUT, ESRCH,
- * ECANCELED, or EPROTO for a cut or malformed one. A request is never sent twice. */
-int rw_rpc_send(struct rw_rpc *rpc, struct rw_span request, int64_t timeout_ns,
-                struct rw_reply *reply, struct rw_error *err);
+/* The timed call. It fails only where no whole answer came. A request is never sent twice. */
+enum rw_call_outcome rw_rpc_send(struct rw_rpc *rpc, struct rw_span request, int64_t timeout_ns,
+                                 struct rw_reply *reply, struct rw_error *err);
 
-/* An ordinary call with id 1; `params` is JSON text. `*result`, if wanted, is the caller's. A
- * JSON-RPC error fails with EREMOTEIO, or ENOSYS for an unknown method. */
-int rw_rpc_call(struct rw_rpc *rpc, const char *method, const char *params, int64_t timeout_ns,
-                cJSON **result, struct rw_error *err);
+/* An ordinary call with id 1; `params` is JSON text. `*result`, if wanted, is the caller's. */
+enum rw_call_outcome rw_rpc_call(struct rw_rpc *rpc, const char *method, const char *params,
+                                 int64_t timeout_ns, cJSON **result, struct rw_error *err);
 /* The same, giving the result as JSON text that is valid until the next call. */
-int rw_rpc_ask(struct rw_rpc *rpc, const char *method, const char *params, int64_t timeout_ns,
-               struct rw_span *result, struct rw_error *err);
+enum rw_call_outcome rw_rpc_ask(struct rw_rpc *rpc, const char *method, const char *params,
+                                int64_t timeout_ns, struct rw_span *result, struct rw_error *err);
 
 /* Loopback ports that are free now, all different. */
 int rw_free_ports(uint16_t ports[], size_t count, struct rw_error *err);

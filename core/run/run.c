@@ -89,7 +89,7 @@ static enum rw_outcome refuse(struct job *job, struct rw_instance_run *run, enum
         return job->refusal;
     }
     rw_log(RW_LOG_ERROR, "%s cannot start: %s", id, err->message);
-    run->ended = err->code == ECANCELED ? RW_ENDED_CANCELLED : RW_ENDED_FAILED;
+    run->ended = rw_cancel_check(NULL) < 0 ? RW_ENDED_CANCELLED : RW_ENDED_FAILED;
     run->end = *err;
     return RW_OUTCOME_OK;
 }
@@ -230,12 +230,6 @@ static int check_resumed_tests(struct rw_record *record, struct rw_error *err)
     return rw_resume_check_tests(&record->earlier, record->context, err);
 }
 
-static bool is_the_suites_fault(const struct rw_error *err)
-{
-    return err->code != ECANCELED && err->code != ENOSPC && err->code != EDQUOT &&
-           err->code != EROFS;
-}
-
 /* Results are looked up by these names, so redaction must leave them whole. */
 static void spare_names(const struct rw_suite *suite)
 {
@@ -251,8 +245,9 @@ static enum rw_outcome open_suite(struct job *job, struct rw_error *err)
     struct rw_context *context = &job->context;
     const struct rw_plan *plan = context->plan;
     const struct rw_run_flags *flags = job->flags;
-    if (rw_plan_open_suite(plan, context->undo, &job->suite, err) < 0)
-        return is_the_suites_fault(err) ? RW_OUTCOME_REFUSED : RW_OUTCOME_FAILED;
+    enum rw_status status = rw_plan_open_suite(plan, context->undo, &job->suite, err);
+    if (status < 0)
+        return status == RW_REFUSED ? RW_OUTCOME_REFUSED : RW_OUTCOME_FAILED;
     if (job->suite) {
         spare_names(job->suite);
         context->suite = job->suite;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/child.h"
+#include "core/base/status.h"
 #include "core/runtime/client_log.h"
 #include "core/runtime/pins.h"
 #include "core/runtime/task.h"
@@ -12,10 +13,10 @@ struct rw_container;
 /* Only `start` is required. */
 struct rw_backend {
     struct rw_runtime_traits traits;
-    int (*open)(struct rw_runtime *runtime, struct rw_error *err);
+    enum rw_status (*open)(struct rw_runtime *runtime, struct rw_error *err);
     /* Makes the client's container without starting it. */
     int (*create)(struct rw_task *task, struct rw_error *err);
-    int (*check_launch)(const struct rw_launch *launch, struct rw_error *err);
+    enum rw_status (*check_launch)(const struct rw_launch *launch, struct rw_error *err);
 
     /* Sets `child` and the URLs, and calls rw_task_began. A client that ended before it could be
      * seen gets a pid of 0 and a descriptor that is readable. */

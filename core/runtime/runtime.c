@@ -28,8 +28,8 @@ const struct rw_runtime_traits *rw_runtime_traits(const char *name)
     return backend ? &backend->traits : NULL;
 }
 
-int rw_runtime_open(const char *name, struct rw_undo *undo, struct rw_runtime **runtime,
-                    struct rw_error *err)
+enum rw_status rw_runtime_open(const char *name, struct rw_undo *undo, struct rw_runtime **runtime,
+                               struct rw_error *err)
 {
     const struct rw_backend *backend = find_backend(name);
     if (!backend)
@@ -37,12 +37,12 @@ int rw_runtime_open(const char *name, struct rw_undo *undo, struct rw_runtime **
     struct rw_runtime *opened = rw_alloc(1, sizeof *opened);
     opened->backend = backend;
     opened->undo = undo;
-    if (backend->open && backend->open(opened, err) < 0) {
+    enum rw_status status = backend->open ? backend->open(opened, err) : RW_DONE;
+    if (status < 0)
         rw_runtime_close(opened);
-        return -1;
-    }
-    *runtime = opened;
-    return 0;
+    else
+        *runtime = opened;
+    return status;
 }
 
 void rw_runtime_close(struct rw_runtime *runtime)
@@ -90,8 +90,8 @@ int rw_runtime_read_image_file(struct rw_runtime *runtime, const char *image, co
     return is_read ? 0 : -1;
 }
 
-int rw_runtime_check_launch(struct rw_runtime *runtime, const struct rw_launch *launch,
-                            struct rw_error *err)
+enum rw_status rw_runtime_check_launch(struct rw_runtime *runtime, const struct rw_launch *launch,
+                                       struct rw_error *err)
 {
     if (rw_limits_check(&launch->limits, err) < 0)
         return -1;

@@ -62,8 +62,8 @@ static struct rw_node *make_overlay(struct rw_arena *arena, const struct rw_test
     return root;
 }
 
-int rw_trial_check(struct rw_trial *trial, struct rw_testbed *testbed,
-                   const struct rw_trial_spec *spec, struct rw_error *err)
+enum rw_status rw_trial_check(struct rw_trial *trial, struct rw_testbed *testbed,
+                              const struct rw_trial_spec *spec, struct rw_error *err)
 {
     const char *runtime = spec->runtime;
     if (!runtime)

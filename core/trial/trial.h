@@ -41,8 +41,8 @@ struct rw_trial {
 };
 
 /* Preflight: a failure means that the plugin cannot run here, not that it is at fault. */
-int rw_trial_check(struct rw_trial *trial, struct rw_testbed *testbed,
-                   const struct rw_trial_spec *spec, struct rw_error *err);
+enum rw_status rw_trial_check(struct rw_trial *trial, struct rw_testbed *testbed,
+                              const struct rw_trial_spec *spec, struct rw_error *err);
 int rw_trial_boot(struct rw_trial *trial, struct rw_error *err);
 /* Pre-run steps and capture. The client's timer then holds their phases and counters alone. */
 int rw_trial_capture(struct rw_trial *trial, struct rw_error *err);

@@ -48,7 +48,8 @@ static int map_file(struct rw_store *store, const char *relative, struct rw_mapp
         return download(store, relative, file, err);
     RW_AUTO_FREE char *path = rw_path_join(store->dir, relative);
     struct rw_error why;
-    if (rw_map_file(path, file, &why) < 0 && why.code != ENOENT && why.code != ENOTDIR)
+    bool is_missing = access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR);
+    if (!is_missing && rw_map_file(path, file, &why) < 0)
         pass_over(relative, &why);
     return 0;
 }

@@ -1,6 +1,7 @@
 /* Fetches the trees of fixtures and genesis files, in each mode. */
 #include "suites/eest/eest.h"
 
+#include "core/base/cancel.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/http/http.h"
@@ -51,12 +52,10 @@ static int from_download(const char *const urls[], const char *dir, struct tree 
 {
     RW_AUTO_FREE char *stem = rw_path_join(dir, tree->label);
     RW_AUTO_FREE char *tree_mark = rw_format("%s.complete", stem);
-    if (rw_unpack_cached(tree->fetcher, urls, stem, &tree->path, err) == 0)
-        return 0;
-    bool is_absent = err->code == ECONNREFUSED || err->code == ETIMEDOUT || err->code == ENOENT;
-    if (tree->path || !is_absent || !rw_is_dir(stem) ||
+    enum rw_fetch_outcome outcome = rw_unpack_cached(tree->fetcher, urls, stem, &tree->path, err);
+    if (outcome != RW_FETCH_UNAVAILABLE || rw_cancel_check(NULL) < 0 || !rw_is_dir(stem) ||
         !(rw_exists(tree_mark) || rw_exists_in(dir, ".complete")))
-        return -1;
+        return outcome < 0 ? -1 : 0;
     rw_warn("using the cached copy in %s, which could not be revalidated: %s", stem, err->message);
     tree->path = RW_TAKE(stem);
     return 0;
@@ -137,7 +136,7 @@ static int get_genesis_tree(struct tree *tree, struct rw_error *err)
     struct rw_error failure = {0};
     if (get_tree(tree, &failure) == 0)
         return 0;
-    if (failure.code == ECANCELED || rw_has_text(tree->from->dir) ||
+    if (rw_cancel_check(NULL) < 0 || rw_has_text(tree->from->dir) ||
         rw_has_text(tree->from->tarball) || rw_has_text(tree->from->url) ||
         rw_has_text(tree->from->artifact) || rw_has_text(tree->from->run_id))
         return rw_fail(err, failure.code, "getting the genesis files: %s", failure.message);

@@ -18,8 +18,8 @@ static const char *const payload_keys[] = {
 };
 
 RW_PRINTF(5, 6)
-static int call(struct rw_builder *builder, const char *method, cJSON **result,
-                struct rw_error *err, const char *params_format, ...)
+static enum rw_call_outcome call(struct rw_builder *builder, const char *method, cJSON **result,
+                                 struct rw_error *err, const char *params_format, ...)
 {
     va_list args;
     va_start(args, params_format);
@@ -51,16 +51,15 @@ static int build(struct rw_builder *builder, const char *random, const struct rw
 {
     struct rw_word_hex coinbase = rw_address_show(rw_address_of(rw_derive(builder->seed, "fees")));
     uint64_t time = RW_GENESIS_TIME + SLOT_SECONDS * (builder->head.number + 1);
-    if (call(builder, "testing_buildBlockV1", envelope, err,
+    enum rw_call_outcome outcome =
+        call(builder, "testing_buildBlockV1", envelope, err,
              "[\"%s\",{\"timestamp\":\"0x%" PRIx64 "\",\"prevRandao\":\"%s\","
              "\"suggestedFeeRecipient\":\"%s\",\"withdrawals\":[],"
              "\"parentBeaconBlockRoot\":\"%s\"},[%s],\"0x\"]",
-             builder->head.hash, time, random, coinbase.text, random,
-             rw_buf_text(transactions)) == 0)
-        return 0;
-    if (err->code == ENOSYS)
+             builder->head.hash, time, random, coinbase.text, random, rw_buf_text(transactions));
+    if (outcome == RW_CALL_UNKNOWN_METHOD)
         rw_error_append(err, "; this geth is too old: use 1.17.10 or later");
-    return -1;
+    return outcome < 0 ? -1 : 0;
 }
 
 /* Sends a call to the Engine port, wants VALID at `status_path`, and adds its line to the step. */

@@ -75,8 +75,9 @@ static int connect_to(const struct rw_geth *geth, uint16_t port, const char *jwt
     rw_rpc_watch(*rpc, geth->child.pidfd);
 
     int64_t deadline = rw_deadline(START_TIMEOUT_NS);
-    while (rw_rpc_call(*rpc, "eth_chainId", "[]", START_TIMEOUT_NS, NULL, err) < 0) {
-        if (err->code != ECONNREFUSED || rw_now_ns() > deadline)
+    enum rw_call_outcome outcome;
+    while ((outcome = rw_rpc_call(*rpc, "eth_chainId", "[]", START_TIMEOUT_NS, NULL, err)) < 0) {
+        if (outcome != RW_CALL_UNREACHABLE || rw_now_ns() > deadline)
             return -1;
         struct pollfd ended = {.fd = geth->child.pidfd, .events = POLLIN};
         int ready = rw_wait(&ended, 1, rw_deadline(10 * RW_MS), err);
@@ -115,7 +116,7 @@ void rw_geth_stop(struct rw_geth *geth)
 
 void rw_geth_explain(const struct rw_geth *geth, struct rw_error *err)
 {
-    if (!geth->log_path || err->code == ECANCELED)
+    if (!geth->log_path || rw_cancel_check(NULL) < 0)
         return;
     RW_AUTO_FREE char *lines = rw_file_tail(geth->log_path, 5);
     if (*lines)

@@ -7,6 +7,7 @@
 #include "core/base/log.h"
 #include "core/base/mapping.h"
 #include "core/base/sha256.h"
+#include "core/base/status.h"
 #include "core/base/units.h"
 #include "core/http/http.h"
 #include "suites/remote/cache.h"
@@ -241,7 +242,9 @@ static int keep_trying(struct download *d, struct rw_error *err)
     for (int fruitless = 0; attempt(d, err) < 0;) {
         fruitless = d->part_bytes > furthest ? 1 : fruitless + 1;
         furthest = RW_MAX(furthest, d->part_bytes);
-        if (err->code != ECANCELED && !d->superseded && rw_exists(d->path) &&
+        if (rw_cancel_check(err) < 0)
+            return -1;
+        if (!d->superseded && rw_exists(d->path) &&
             (!d->may_pass || fruitless >= MAX_ATTEMPTS_TO_REVALIDATE)) {
             rw_warn("using the cached copy of %s, which could not be revalidated: %s", d->shown,
                     err->message);
@@ -258,8 +261,8 @@ static int keep_trying(struct download *d, struct rw_error *err)
     return 0;
 }
 
-int rw_download(const struct rw_fetcher *fetcher, const char *url, bool for_github_api, char **path,
-                struct rw_error *err)
+enum rw_fetch_outcome rw_download(const struct rw_fetcher *fetcher, const char *url,
+                                  bool for_github_api, char **path, struct rw_error *err)
 {
     RW_AUTO_FREE char *target = rw_cache_path(fetcher, "archive-%s", rw_cache_key(url).text);
     RW_AUTO_FREE char *part_path = rw_format("%s.part", target);
@@ -287,7 +290,8 @@ int rw_download(const struct rw_fetcher *fetcher, const char *url, bool for_gith
     if (!d.part_bytes)
         unlink(part_path);
     if (result < 0)
-        return rw_fail(err, failure.code, "downloading %s: %s", shown, failure.message);
+        return rw_fail_as(d.superseded ? RW_FETCH_FAILED : RW_FETCH_UNAVAILABLE, err, failure.code,
+                          "downloading %s: %s", shown, failure.message);
     *path = RW_TAKE(target);
     return 0;
 }

@@ -6,7 +6,6 @@
 #include "core/base/units.h"
 #include "core/http/http.h"
 #include "suites/remote/cache.h"
-#include "suites/remote/download.h"
 #include "suites/remote/fetch.h"
 #include "suites/remote/joined.h"
 #include "suites/sources/paths.h"
@@ -31,6 +30,7 @@ struct target {
     const char *dir;
     uint64_t written_bytes;
     size_t entry_count;
+    bool is_damaged;
     struct rw_strv links; /* These are pairs of a link's path and its content. */
 };
 
@@ -49,6 +49,7 @@ static void drop_unpacking(struct unpacking *u)
 
 static int damaged(const struct unpacking *u, struct rw_error *err)
 {
+    u->target->is_damaged = true;
     const char *message = archive_error_string(u->archive);
     return rw_fail(err, EBADMSG, "not a whole zip or tar archive: %s",
                    message ? message : "it is cut short");
@@ -206,12 +207,13 @@ static void drop_job(struct job *job)
     rw_strv_free(&job->paths);
 }
 
-static int fetch_parts(struct job *job, struct rw_error *err)
+static enum rw_fetch_outcome fetch_parts(struct job *job, struct rw_error *err)
 {
     for (const char *const *part = job->parts; *part; part++) {
         RW_AUTO_FREE char *path = NULL;
-        if (rw_fetch(job->fetcher, *part, &path, err) < 0)
-            return -1;
+        enum rw_fetch_outcome outcome = rw_fetch(job->fetcher, *part, &path, err);
+        if (outcome < 0)
+            return outcome;
         rw_strv_add(&job->paths, path);
     }
     return 0;
@@ -229,7 +231,7 @@ static int unpack_parts(const void *context, const char *dir, struct rw_error *e
     rw_strv_free(&target.links);
     if (ok)
         return 0;
-    for (size_t i = 0; failure.code == EBADMSG && i < job->paths.count; i++)
+    for (size_t i = 0; target.is_damaged && i < job->paths.count; i++)
         if (rw_is_url(job->parts[i]))
             rw_download_forget(job->paths.items[i]);
     RW_AUTO_FREE char *shown = rw_url_redact(job->parts[0], true);
@@ -254,13 +256,14 @@ static int identify_local(const char *path, struct rw_buf *identity, struct rw_e
     return 0;
 }
 
-int rw_unpack_cached(const struct rw_fetcher *fetcher, const char *const parts[], const char *stem,
-                     char **tree, struct rw_error *err)
+enum rw_fetch_outcome rw_unpack_cached(const struct rw_fetcher *fetcher, const char *const parts[],
+                                       const char *stem, char **tree, struct rw_error *err)
 {
     __attribute__((cleanup(drop_job))) struct job job = {.fetcher = fetcher, .parts = parts};
     RW_AUTO_BUF struct rw_buf identity = {0};
-    if (fetch_parts(&job, err) < 0)
-        return -1;
+    enum rw_fetch_outcome outcome = fetch_parts(&job, err);
+    if (outcome < 0)
+        return outcome;
     for (size_t i = 0; i < job.paths.count; i++)
         if ((rw_is_url(parts[i]) ? rw_download_identify : identify_local)(job.paths.items[i],
                                                                           &identity, err) < 0)

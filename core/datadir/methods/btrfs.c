@@ -45,13 +45,13 @@ static int find_subvolume(const char *source, char **subvolume, struct rw_error 
     }
 }
 
-static int usable(const struct rw_datadir *datadir, struct rw_error *err)
+static enum rw_status usable(const struct rw_datadir *datadir, struct rw_error *err)
 {
     RW_AUTO_FREE char *subvolume = NULL;
     RW_AUTO_FREE char *parent = NULL;
-    if (find_subvolume(datadir->source, &subvolume, err) < 0 || rw_datadir_need_root(err) < 0)
+    if (find_subvolume(datadir->source, &subvolume, err) < 0)
         return -1;
-    return rw_datadir_parent_near_source(datadir, &parent, err);
+    return rw_datadir_need_root(err) ?: rw_datadir_parent_near_source(datadir, &parent, err);
 }
 
 static int undo_subvolume(const char *const args[], struct rw_error *err)

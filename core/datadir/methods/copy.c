@@ -50,13 +50,12 @@ static int probe_reflinks(const char *source, const char *parent, struct rw_erro
     return 0;
 }
 
-static int copy_usable(const struct rw_datadir *datadir, struct rw_error *err)
+static enum rw_status copy_usable(const struct rw_datadir *datadir, struct rw_error *err)
 {
-    if (rw_datadir_check_parent(datadir, datadir->tmp_dir, err) < 0)
-        return -1;
-    if (!datadir->source ||
+    enum rw_status status = rw_datadir_check_parent(datadir, datadir->tmp_dir, err);
+    if (status < 0 || !datadir->source ||
         (!datadir->plain_copy && probe_reflinks(datadir->source, datadir->tmp_dir, NULL) == 0))
-        return 0;
+        return status;
     struct rw_tree_size size;
     uint64_t free_bytes = 0;
     if (rw_tree_measure(datadir->source, &size, err) < 0 ||
@@ -71,7 +70,7 @@ static int copy_usable(const struct rw_datadir *datadir, struct rw_error *err)
     return 0;
 }
 
-static int reflink_usable(const struct rw_datadir *datadir, struct rw_error *err)
+static enum rw_status reflink_usable(const struct rw_datadir *datadir, struct rw_error *err)
 {
     RW_AUTO_FREE char *parent = NULL;
     if (rw_datadir_parent_near_source(datadir, &parent, err) < 0)

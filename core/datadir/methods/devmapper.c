@@ -66,7 +66,8 @@ static int read_table(struct devmapper *dm, struct rw_error *err)
     return rw_dm_name_of(pool, &dm->pool, err);
 }
 
-static int inspect(const struct rw_datadir *datadir, struct devmapper *dm, struct rw_error *err)
+static enum rw_status inspect(const struct rw_datadir *datadir, struct devmapper *dm,
+                              struct rw_error *err)
 {
     RW_AUTO_MOUNT struct rw_mount home = {0};
     RW_AUTO_MOUNT struct rw_mount root = {0};
@@ -81,7 +82,7 @@ static int inspect(const struct rw_datadir *datadir, struct devmapper *dm, struc
                        "it would suspend the volume that holds the system's programs");
     dm->type = rw_strdup(home.type);
     dm->inner_path = rw_datadir_inner_path(datadir, home.point, home.root);
-    return rw_datadir_need_root(err) < 0 ? -1 : read_table(dm, err);
+    return rw_datadir_need_root(err) ?: read_table(dm, err);
 }
 
 /* A full pool stalls every write for a minute and then fails it, the source's too. */
@@ -103,12 +104,12 @@ static int check_pool(const char *pool, struct rw_error *err)
                    status.writable ? "" : ", no longer writable");
 }
 
-static int usable(const struct rw_datadir *datadir, struct rw_error *err)
+static enum rw_status usable(const struct rw_datadir *datadir, struct rw_error *err)
 {
     struct devmapper dm = {0};
-    int status = inspect(datadir, &dm, err) < 0 ? -1 : check_pool(dm.pool, err);
+    enum rw_status status = inspect(datadir, &dm, err) ?: check_pool(dm.pool, err);
     free_state(&dm);
-    return status < 0 ? -1 : rw_datadir_check_parent(datadir, datadir->tmp_dir, err);
+    return status ?: rw_datadir_check_parent(datadir, datadir->tmp_dir, err);
 }
 
 static int check(struct rw_datadir *datadir, struct rw_error *err)
@@ -119,11 +120,9 @@ static int check(struct rw_datadir *datadir, struct rw_error *err)
 
 static int undo_delete(const char *const args[], struct rw_error *err)
 {
-    struct rw_error reason;
-    if (rw_dm_run(RW_ARGV("message", args[0], "0", "delete", args[1]), NULL, &reason) == 0 ||
-        reason.code == ENODATA) /* The pool has no such volume. */
-        return 0;
-    return rw_fail(err, reason.code, "%s", reason.message);
+    enum rw_dm_outcome outcome =
+        rw_dm_run(RW_ARGV("message", args[0], "0", "delete", args[1]), NULL, err);
+    return outcome == RW_DM_DONE || outcome == RW_DM_NO_VOLUME ? 0 : -1;
 }
 
 static int undo_remove(const char *const args[], struct rw_error *err)
@@ -136,7 +135,7 @@ static int undo_resume(const char *const args[], struct rw_error *err)
     return rw_dm_exists(args[0]) ? rw_dm_run(RW_ARGV("resume", args[0]), NULL, err) : 0;
 }
 
-static int activate(struct rw_datadir *datadir, enum role role, struct rw_error *err)
+static enum rw_dm_outcome activate(struct rw_datadir *datadir, enum role role, struct rw_error *err)
 {
     const struct devmapper *dm = datadir->state;
     const struct volume *volume = &dm->ours[role];
@@ -167,11 +166,9 @@ static int pick_unused_id(struct rw_datadir *datadir, enum role role, struct rw_
         rw_random_hex(digits, 6);
         free(volume->id);
         volume->id = rw_format("%lu", strtoul(digits, NULL, 16) | 0x800000);
-        struct rw_error reason;
-        taken = activate(datadir, role, &reason) == 0;
-        if (!taken && reason.code != ENODATA)
-            return rw_fail(err, reason.code, "%s", reason.message);
-        if (undo_part(datadir, role, DEVICE, err) < 0)
+        enum rw_dm_outcome outcome = activate(datadir, role, err);
+        taken = outcome == RW_DM_DONE;
+        if ((!taken && outcome != RW_DM_NO_VOLUME) || undo_part(datadir, role, DEVICE, err) < 0)
             return -1;
     }
     return 0;
@@ -214,14 +211,12 @@ static int create_snapshot(struct rw_datadir *datadir, const struct volume *of, 
                            struct rw_error *err)
 {
     const struct devmapper *dm = datadir->state;
-    struct rw_error reason;
-    if (rw_dm_run(RW_ARGV("message", dm->pool, "0", "create_snap", dm->ours[role].id, of->id), NULL,
-                  &reason) == 0)
-        return 0;
+    enum rw_dm_outcome outcome = rw_dm_run(
+        RW_ARGV("message", dm->pool, "0", "create_snap", dm->ours[role].id, of->id), NULL, err);
     /* Somebody else has taken the id. After any other failure, the volume may exist and be ours. */
-    if (reason.code == EEXIST)
+    if (outcome == RW_DM_VOLUME_EXISTS)
         rw_undo_forget(datadir->undo, entry_of(datadir, role, VOLUME));
-    return rw_fail(err, reason.code, "%s", reason.message);
+    return outcome < 0 ? -1 : 0;
 }
 
 /* Puts a snapshot of `of` in the place of the role's former volume. */

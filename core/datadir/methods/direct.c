@@ -3,11 +3,11 @@
 
 #include <unistd.h>
 
-static int usable(const struct rw_datadir *datadir, struct rw_error *err)
+static enum rw_status usable(const struct rw_datadir *datadir, struct rw_error *err)
 {
-    if (!datadir->needs.in_container && access(datadir->source, W_OK) < 0)
-        return rw_fail_errno(err, "it needs to write to the source");
-    return 0;
+    if (datadir->needs.in_container)
+        return RW_DONE;
+    return rw_datadir_need_access(datadir->source, W_OK, "it needs to write to the source", err);
 }
 
 static int prepare(struct rw_datadir *datadir, struct rw_error *err)

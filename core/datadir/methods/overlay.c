@@ -210,13 +210,14 @@ static int show_baseline(struct rw_datadir *datadir, struct rw_error *err)
     return 0;
 }
 
-static int kernel_usable(const struct rw_datadir *datadir, struct rw_error *err)
+static enum rw_status kernel_usable(const struct rw_datadir *datadir, struct rw_error *err)
 {
     RW_AUTO_MOUNT struct rw_mount home = {0};
-    if (rw_datadir_need_root(err) < 0 || rw_kernel_has_file_system("overlay", err) < 0 ||
-        rw_datadir_check_parent(datadir, datadir->tmp_dir, err) < 0 ||
-        rw_mount_find(datadir->tmp_dir, &home, err) < 0)
-        return -1;
+    enum rw_status status = rw_datadir_need_root(err) ?: rw_kernel_has_file_system("overlay", err);
+    status = status ?: rw_datadir_check_parent(datadir, datadir->tmp_dir, err);
+    status = status ?: rw_mount_find(datadir->tmp_dir, &home, err);
+    if (status < 0)
+        return status;
     if (rw_list_has(RW_ARGV("overlay", "nfs", "nfs4", "9p", "cifs", "ecryptfs"), home.type) ||
         rw_starts_with(home.type, "fuse"))
         return rw_fail(err, ENOTSUP,
@@ -237,26 +238,25 @@ static bool mode_lets_us_write(const char *dir)
                                                        : S_IWOTH);
 }
 
-static int fuse_usable(const struct rw_datadir *datadir, struct rw_error *err)
+static enum rw_status fuse_usable(const struct rw_datadir *datadir, struct rw_error *err)
 {
     RW_AUTO_FREE char *program = rw_which("fuse-overlayfs");
     RW_AUTO_FREE char *fusermount = find_fusermount();
     if (!program || !fusermount)
         return rw_fail(err, ENOENT, "it needs the packages fuse-overlayfs and fuse3");
     if (strchr(datadir->source, ':') || strchr(datadir->tmp_dir, ':'))
-        return rw_fail(err, EINVAL, "it cannot take a ':' in source_dir or tmp_datadir");
+        return rw_refuse(err, "it cannot take a ':' in source_dir or tmp_datadir");
     if (!datadir->needs.in_container && !mode_lets_us_write(datadir->source))
-        return rw_fail(err, EACCES, "it shows the source's owner and mode, which forbid writing");
-    if (access("/dev/fuse", R_OK | W_OK) < 0)
-        return rw_fail_errno(err, "it needs /dev/fuse");
+        return rw_deny(err, "it shows the source's owner and mode, which forbid writing");
     if (geteuid() != 0 && datadir->needs.in_container) {
         RW_AUTO_BUF struct rw_buf settings = {0};
         rw_buf_add_char(&settings, '\n');
         if (rw_file_read("/etc/fuse.conf", &settings, NULL) < 0 ||
             !strstr(settings.data, "\nuser_allow_other"))
-            return rw_fail(err, EPERM, "it needs root, or user_allow_other in /etc/fuse.conf");
+            return rw_deny(err, "it needs root, or user_allow_other in /etc/fuse.conf");
     }
-    return rw_datadir_check_parent(datadir, datadir->tmp_dir, err);
+    return rw_datadir_need_access("/dev/fuse", R_OK | W_OK, "it needs", err)
+               ?: rw_datadir_check_parent(datadir, datadir->tmp_dir, err);
 }
 
 static void free_state(void *state)

@@ -23,6 +23,8 @@ struct schelk {
 /* This lock is held while a datadir of this process has the volume, and is -1 otherwise. */
 static int volume_lock = -1;
 
+enum lock_outcome { LOCK_TAKEN = 0, LOCK_FAILED = -1, LOCK_BUSY = -2 };
+
 static const char *setting(const char *variable, const char *fallback)
 {
     const char *value = getenv(variable);
@@ -47,7 +49,7 @@ static int run(const char *program, const char *state_path, const char *verb, st
 }
 
 /* A second run would restore the volume under the first one's client. Fails with EBUSY then. */
-static int lock_volume(const char *state_path, int *lock, struct rw_error *err)
+static enum lock_outcome lock_volume(const char *state_path, int *lock, struct rw_error *err)
 {
     RW_AUTO_FREE char *path = rw_format("%s.rewind-lock", state_path);
     int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
@@ -55,7 +57,7 @@ static int lock_volume(const char *state_path, int *lock, struct rw_error *err)
         return rw_fail_errno(err, "open %s", path);
     if (flock(fd, LOCK_EX | LOCK_NB) < 0) {
         close(fd);
-        return rw_fail(err, EBUSY, "another run is using schelk's volume");
+        return rw_fail_as(LOCK_BUSY, err, EBUSY, "another run is using schelk's volume");
     }
     *lock = fd;
     return 0;
@@ -65,15 +67,16 @@ static int lock_volume(const char *state_path, int *lock, struct rw_error *err)
 static int undo_recover(const char *const args[], struct rw_error *err)
 {
     RW_AUTO_CLOSE int lock = -1;
-    struct rw_error reason;
     if (!rw_is_mount_point(args[2]))
         return 0;
-    if (volume_lock < 0 && lock_volume(args[1], &lock, &reason) < 0)
-        return reason.code == EBUSY ? 0 : rw_fail(err, reason.code, "%s", reason.message);
+    enum lock_outcome outcome = volume_lock < 0 ? lock_volume(args[1], &lock, err) : LOCK_TAKEN;
+    if (outcome < 0)
+        return outcome == LOCK_BUSY ? 0 : -1;
     return run(args[0], args[1], "recover", err);
 }
 
-static int inspect(const struct rw_datadir *datadir, struct schelk *schelk, struct rw_error *err)
+static enum rw_status inspect(const struct rw_datadir *datadir, struct schelk *schelk,
+                              struct rw_error *err)
 {
     const char *name = setting("BENCHMARKOOR_SCHELK_BIN", "schelk");
     schelk->program = rw_which(name);
@@ -86,14 +89,14 @@ static int inspect(const struct rw_datadir *datadir, struct schelk *schelk, stru
         return rw_wrap(err, "reading schelk's state");
     const char *point = rw_json_text(state, "mount_point");
     if (!point || point[0] != '/')
-        return rw_fail(err, EINVAL, "%s names no mount_point", schelk->state_path);
+        return rw_refuse(err, "%s names no mount_point", schelk->state_path);
     schelk->mount_point = realpath(point, NULL);
     if (!schelk->mount_point)
         schelk->mount_point = rw_strdup(point);
     schelk->says_mounted = rw_json_true(state, "is_mounted");
     if (!rw_path_within(datadir->source, schelk->mount_point) &&
         !rw_path_within(datadir->source, point))
-        return rw_fail(err, EINVAL, "the source is not on schelk's volume, %s", point);
+        return rw_refuse(err, "the source is not on schelk's volume, %s", point);
     if (schelk->says_mounted && !rw_is_mount_point(schelk->mount_point))
         return rw_fail(err, ESTALE,
                        "%s says that %s is mounted, but it is not: let schelk recover the volume",
@@ -101,10 +104,10 @@ static int inspect(const struct rw_datadir *datadir, struct schelk *schelk, stru
     return 0;
 }
 
-static int usable(const struct rw_datadir *datadir, struct rw_error *err)
+static enum rw_status usable(const struct rw_datadir *datadir, struct rw_error *err)
 {
     struct schelk schelk = {0};
-    int status = rw_datadir_need_root(err) < 0 ? -1 : inspect(datadir, &schelk, err);
+    enum rw_status status = rw_datadir_need_root(err) ?: inspect(datadir, &schelk, err);
     free_state(&schelk);
     return status;
 }

@@ -36,13 +36,12 @@ static int find_dataset(const char *source, struct rw_mount *mount, struct rw_er
     return 0;
 }
 
-static int usable(const struct rw_datadir *datadir, struct rw_error *err)
+static enum rw_status usable(const struct rw_datadir *datadir, struct rw_error *err)
 {
     RW_AUTO_MOUNT struct rw_mount mount = {0};
-    if (find_dataset(datadir->source, &mount, err) < 0 || rw_datadir_need_root(err) < 0 ||
-        rw_zfs_available(err) < 0)
-        return -1;
-    return rw_datadir_check_parent(datadir, datadir->tmp_dir, err);
+    enum rw_status status = find_dataset(datadir->source, &mount, err) ?: rw_datadir_need_root(err);
+    status = status ?: rw_zfs_available(err);
+    return status ?: rw_datadir_check_parent(datadir, datadir->tmp_dir, err);
 }
 
 /* The mount namespace of a container that has just ended can keep a dataset busy for a moment. */

@@ -4,7 +4,6 @@
 #include "core/base/log.h"
 #include "core/base/units.h"
 #include "core/json/scan.h"
-#include "core/rpc/outcome.h"
 #include "core/rpc/reply.h"
 #include "core/run/client/client.h"
 #include "core/run/client/result_cache.h"
@@ -34,10 +33,9 @@ static int pause_polling(struct rw_client *client, int64_t duration_ns, struct r
     return ready > 0 ? rw_fail(err, ESRCH, "the client ended") : ready;
 }
 
-static bool is_final(const struct rw_error *err)
+static bool is_final(enum rw_call_outcome failure)
 {
-    enum rw_call_outcome outcome = rw_call_outcome_of(err);
-    return outcome == RW_CALL_CANCELLED || outcome == RW_CALL_CLIENT_EXITED;
+    return failure == RW_CALL_CLIENT_EXITED || rw_cancel_check(NULL) < 0;
 }
 
 enum port_state { PORT_ANSWERS, PORT_NOT_YET, PORT_NEVER };
@@ -49,8 +47,9 @@ static enum port_state probe(struct rw_rpc *rpc, const char *method, int64_t tim
     RW_AUTO_FREE char *request = rw_request_text(method, NULL);
     struct rw_reply reply;
     struct rw_span result = {0};
-    if (rw_rpc_send(rpc, rw_span_of(request), timeout_ns, &reply, err) < 0)
-        return is_final(err) ? PORT_NEVER : PORT_NOT_YET;
+    enum rw_call_outcome outcome = rw_rpc_send(rpc, rw_span_of(request), timeout_ns, &reply, err);
+    if (outcome < 0)
+        return is_final(outcome) ? PORT_NEVER : PORT_NOT_YET;
     rw_reply_result(&reply, rw_span_of("1"), &result, err);
     if (reply.http_status == 401 || reply.http_status == 403)
         return PORT_NEVER;
@@ -109,8 +108,9 @@ static int await_head(struct rw_client *client, struct rw_block *head, struct rw
     *head = (struct rw_block){0};
     for (;;) {
         struct rw_block now;
-        if (rw_chain_block(client->rpc, "latest", timeout, &now, err) < 0) {
-            if (is_final(err))
+        enum rw_call_outcome outcome = rw_chain_block(client->rpc, "latest", timeout, &now, err);
+        if (outcome < 0) {
+            if (is_final(outcome))
                 return -1;
             if (rw_now_ns() > deadline)
                 return rw_wrap(err, "no head after %s (ready_timeout)",
@@ -144,9 +144,11 @@ static int send_bootstrap(struct rw_client *client, struct rw_block *head, struc
     bool configured = bootstrap->head_block_hash && !client->stored_head &&
                       !rw_streq(head->hash, client->baseline->hash);
     const char *target = configured ? bootstrap->head_block_hash : head->hash;
+    enum rw_call_outcome outcome;
     for (uint64_t tries = 1;
-         rw_chain_choose(client->engine, target, NULL, FORKCHOICE_TIMEOUT_NS, err) < 0; tries++) {
-        if (is_final(err) || tries >= bootstrap->retry.max_retries)
+         (outcome = rw_chain_choose(client->engine, target, NULL, FORKCHOICE_TIMEOUT_NS, err)) < 0;
+         tries++) {
+        if (is_final(outcome) || tries >= bootstrap->retry.max_retries)
             return rw_wrap(err, "bootstrap_fcu, try %" PRIu64, tries);
         if (rw_sleep(bootstrap->retry.backoff_ns, err) < 0)
             return -1;
@@ -233,7 +235,7 @@ int rw_client_await_boot(struct rw_client *client, struct rw_error *err)
     if (await_ports(client, err) < 0 ||
         rw_sleep(client->spec.instance->wait_after_rpc_ready_ns, err) < 0 ||
         await_head(client, &head, err) < 0 || send_bootstrap(client, &head, err) < 0) {
-        if (rw_call_outcome_of(err) != RW_CALL_CANCELLED) {
+        if (rw_cancel_check(NULL) == 0) {
             rw_client_died(client, err);
             rw_client_quote_log(client, err);
         }

@@ -235,30 +235,32 @@ void rw_client_set_timeout(struct rw_client *client, int64_t timeout_ns)
     client->timeout_ns = timeout_ns;
 }
 
-int rw_client_ask(struct rw_client *client, enum rw_port port, const char *method,
-                  const char *params, struct rw_span *result, struct rw_error *err)
+enum rw_call_outcome rw_client_ask(struct rw_client *client, enum rw_port port, const char *method,
+                                   const char *params, struct rw_span *result, struct rw_error *err)
 {
     struct rw_rpc *rpc = rw_client_rpc(client, port);
     struct rw_span unwanted;
     if (!rpc)
-        return rw_fail(err, ESRCH, "the client is not running");
+        return rw_fail_as(RW_CALL_CLIENT_EXITED, err, ESRCH, "the client is not running");
     return rw_rpc_ask(rpc, method, params, client->timeout_ns, result ? result : &unwanted, err);
 }
 
-int rw_client_head(struct rw_client *client, struct rw_block *head, struct rw_error *err)
+enum rw_call_outcome rw_client_head(struct rw_client *client, struct rw_block *head,
+                                    struct rw_error *err)
 {
     if (!client || !client->rpc)
-        return rw_fail(err, ESRCH, "the client is not running");
+        return rw_fail_as(RW_CALL_CLIENT_EXITED, err, ESRCH, "the client is not running");
     return rw_chain_block(client->rpc, "latest", client->timeout_ns, head, err);
 }
 
-int rw_client_has_block(struct rw_client *client, const char *hash, bool *known,
-                        struct rw_error *err)
+enum rw_call_outcome rw_client_has_block(struct rw_client *client, const char *hash, bool *known,
+                                         struct rw_error *err)
 {
     return rw_chain_has(client->rpc, hash, client->timeout_ns, known, err);
 }
 
-int rw_client_choose_head(struct rw_client *client, const char *hash, struct rw_error *err)
+enum rw_call_outcome rw_client_choose_head(struct rw_client *client, const char *hash,
+                                           struct rw_error *err)
 {
     return rw_chain_choose(client->engine, hash, NULL, client->timeout_ns, err);
 }

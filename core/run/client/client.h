@@ -56,9 +56,12 @@ struct rw_rpc *rw_client_rpc(const struct rw_client *client, enum rw_port port);
 /* Each of the four calls below may take so long. At first that is the instance's call_timeout. */
 void rw_client_set_timeout(struct rw_client *client, int64_t timeout_ns);
 /* These are rw_rpc_ask, with `result` optional, and the functions of core/rpc/chain.h. */
-int rw_client_ask(struct rw_client *client, enum rw_port port, const char *method,
-                  const char *params, struct rw_span *result, struct rw_error *err);
-int rw_client_head(struct rw_client *client, struct rw_block *head, struct rw_error *err);
-int rw_client_has_block(struct rw_client *client, const char *hash, bool *known,
-                        struct rw_error *err);
-int rw_client_choose_head(struct rw_client *client, const char *hash, struct rw_error *err);
+enum rw_call_outcome rw_client_ask(struct rw_client *client, enum rw_port port, const char *method,
+                                   const char *params, struct rw_span *result,
+                                   struct rw_error *err);
+enum rw_call_outcome rw_client_head(struct rw_client *client, struct rw_block *head,
+                                    struct rw_error *err);
+enum rw_call_outcome rw_client_has_block(struct rw_client *client, const char *hash, bool *known,
+                                         struct rw_error *err);
+enum rw_call_outcome rw_client_choose_head(struct rw_client *client, const char *hash,
+                                           struct rw_error *err);

@@ -151,14 +151,17 @@ static void note_resources(struct rw_client *client, const struct rw_usage *befo
                          (int64_t)after.value[RW_COUNTER_MEMORY_BYTES]);
 }
 
-int rw_client_send(struct rw_client *client, struct rw_span request, struct rw_reply *reply,
-                   struct rw_client_use *use, struct rw_resources *resources, struct rw_error *err)
+enum rw_call_outcome rw_client_send(struct rw_client *client, struct rw_span request,
+                                    struct rw_reply *reply, struct rw_client_use *use,
+                                    struct rw_resources *resources, struct rw_error *err)
 {
     struct rw_usage usage;
     rw_counters_sample(resources ? client->counters : NULL, &usage);
     struct rw_load load = use && client->watch ? rw_load_read(client->watch) : (struct rw_load){0};
-    if (rw_rpc_send(client->engine, request, client->timeout_ns, reply, err) < 0)
-        return -1;
+    enum rw_call_outcome outcome =
+        rw_rpc_send(client->engine, request, client->timeout_ns, reply, err);
+    if (outcome < 0)
+        return outcome;
     if (use)
         *use = use_since(client, &load, reply->duration_ns);
     if (resources)

@@ -21,5 +21,6 @@ int rw_client_await_rest(struct rw_client *client, enum rw_rest_reason reason,
 
 /* The timed call, rw_rpc_send on the Engine API's port. If an answer comes, `use` and `resources`
  * receive what the client did meanwhile. Each may be NULL, and is read outside the timed window. */
-int rw_client_send(struct rw_client *client, struct rw_span request, struct rw_reply *reply,
-                   struct rw_client_use *use, struct rw_resources *resources, struct rw_error *err);
+enum rw_call_outcome rw_client_send(struct rw_client *client, struct rw_span request,
+                                    struct rw_reply *reply, struct rw_client_use *use,
+                                    struct rw_resources *resources, struct rw_error *err);

@@ -259,17 +259,17 @@ int rw_launch_setup_init(const struct rw_launch_setup *setup, const struct rw_cl
     return 0;
 }
 
-int rw_launch_setup_check(const struct rw_context *context, const struct rw_instance *instance,
-                          const char *datadir_method, struct rw_error *err)
+enum rw_status rw_launch_setup_check(const struct rw_context *context,
+                                     const struct rw_instance *instance, const char *datadir_method,
+                                     struct rw_error *err)
 {
     RW_AUTO_HOST_LIMITS struct rw_host_limits limits = {0};
-    if (rw_host_limits_choose(&limits, context->plan, instance,
-                              (struct rw_datadir_place){.method = datadir_method}, err) < 0)
-        return -1;
+    enum rw_status status = rw_host_limits_choose(
+        &limits, context->plan, instance, (struct rw_datadir_place){.method = datadir_method}, err);
     struct rw_launch launch = {.executable = instance->executable,
                                .entrypoint = *instance->entrypoint ? instance->entrypoint : NULL,
                                .rpc_url = instance->rpc_url,
                                .engine_url = instance->engine_url,
                                .limits = limits.for_runtime};
-    return rw_runtime_check_launch(context->runtime, &launch, err);
+    return status ?: rw_runtime_check_launch(context->runtime, &launch, err);
 }

@@ -31,8 +31,9 @@ void rw_launch_setup_free(struct rw_launch_setup *setup);
 
 /* For preflight: whether the runtime could start this instance. `datadir_method` is NULL until it
  * is chosen. */
-int rw_launch_setup_check(const struct rw_context *context, const struct rw_instance *instance,
-                          const char *datadir_method, struct rw_error *err);
+enum rw_status rw_launch_setup_check(const struct rw_context *context,
+                                     const struct rw_instance *instance, const char *datadir_method,
+                                     struct rw_error *err);
 /* The secret of a user's own client reaches the disk only when a plugin asks for its file. */
 int rw_launch_setup_write_jwt(const struct rw_launch_setup *setup,
                               const struct rw_client_spec *spec, struct rw_error *err);

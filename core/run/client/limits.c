@@ -46,15 +46,15 @@ static void add_throttle(struct rw_host_limits *limits, struct rw_throttle throt
     limits->concrete.throttles = limits->for_runtime.throttles = limits->throttles;
 }
 
-static int choose_throttles(struct rw_host_limits *limits, const struct rw_plan *plan,
-                            const struct rw_instance *instance, struct rw_datadir_place datadir,
-                            struct rw_error *err)
+static enum rw_status choose_throttles(struct rw_host_limits *limits, const struct rw_plan *plan,
+                                       const struct rw_instance *instance,
+                                       struct rw_datadir_place datadir, struct rw_error *err)
 {
     limits->concrete.throttle_count = 0;
     if (instance->limits.throttle_count && rw_streq(instance->datadir.method, "auto") &&
         rw_datadir_traits(datadir.method)->evades_throttles)
-        return rw_fail(
-            err, EINVAL,
+        return rw_refuse(
+            err,
             "a block I/O limit would not hold: auto takes the datadir method '%s', under "
             "which it is not the client that reads and writes the disk",
             datadir.method);
@@ -94,18 +94,19 @@ void rw_host_limits_step_aside(const struct rw_host_limits *limits, bool aside)
         sched_setaffinity(0, sizeof(cpu_set_t), aside ? &limits->spare_cpus : &limits->own_cpus);
 }
 
-int rw_host_limits_choose(struct rw_host_limits *limits, const struct rw_plan *plan,
-                          const struct rw_instance *instance, struct rw_datadir_place datadir,
-                          struct rw_error *err)
+enum rw_status rw_host_limits_choose(struct rw_host_limits *limits, const struct rw_plan *plan,
+                                     const struct rw_instance *instance,
+                                     struct rw_datadir_place datadir, struct rw_error *err)
 {
     const struct rw_plan_limits *asked = &instance->limits;
     struct rw_cpuset_request cpus = {asked->cpuset, asked->cpuset_count, asked->cpuset_topology};
     struct rw_cpufreq settings = cpu_settings(asked);
     limits->concrete = *asked;
-    if (rw_cpuset_choose(plan->cpu_sysfs_path, &cpus, &limits->cpuset, err) < 0 ||
-        rw_cpufreq_check(plan->cpu_sysfs_path, limits->cpuset.ids, &settings, err) < 0 ||
-        choose_throttles(limits, plan, instance, datadir, err) < 0)
-        return rw_wrap(err, "resource_limits");
+    enum rw_status status = rw_cpuset_choose(plan->cpu_sysfs_path, &cpus, &limits->cpuset, err);
+    status = status ?: rw_cpufreq_check(plan->cpu_sysfs_path, limits->cpuset.ids, &settings, err);
+    status = status ?: choose_throttles(limits, plan, instance, datadir, err);
+    if (status < 0)
+        return rw_wrap_as(status, err, "resource_limits");
     find_spare_cpus(limits);
     limits->concrete.cpuset = limits->cpuset.ids;
     limits->for_runtime.cpuset = limits->cpuset.text;

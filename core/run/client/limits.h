@@ -25,9 +25,9 @@ struct rw_datadir_place {
 };
 
 /* Draws the CPUs, finds the disks and checks the CPU settings. Changes nothing on the host. */
-int rw_host_limits_choose(struct rw_host_limits *limits, const struct rw_plan *plan,
-                          const struct rw_instance *instance, struct rw_datadir_place datadir,
-                          struct rw_error *err);
+enum rw_status rw_host_limits_choose(struct rw_host_limits *limits, const struct rw_plan *plan,
+                                     const struct rw_instance *instance,
+                                     struct rw_datadir_place datadir, struct rw_error *err);
 /* Sets frequency, governor and turbo, until the undo journal is unwound. */
 int rw_host_limits_apply(struct rw_host_limits *limits, const struct rw_context *context,
                          struct rw_error *err);

@@ -36,8 +36,7 @@ static void enter(struct rw_instance_run *run)
 static void note_end(struct rw_instance_run *run, struct rw_error *err)
 {
     struct rw_record *record = &run->record;
-    run->ended =
-        err->code == ECANCELED || rw_cancel_signal() ? RW_ENDED_CANCELLED : RW_ENDED_FAILED;
+    run->ended = rw_cancel_check(NULL) < 0 ? RW_ENDED_CANCELLED : RW_ENDED_FAILED;
     if (run->ended == RW_ENDED_CANCELLED && !rw_cancel_signal() &&
         run->deadline_ns < record->context->deadline_ns)
         run->ended = RW_ENDED_TIMED_OUT;

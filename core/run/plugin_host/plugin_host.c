@@ -44,13 +44,20 @@ int rw_plugin_host_call(struct rw_plugin_host *host, int (*callback)(void *, str
     return result;
 }
 
-int rw_plugin_host_open(struct rw_plugin_host *host, struct rw_error *err)
+/* The interface for plugins has no way but the error's code to say what is to blame. */
+static enum rw_status status_of_plugin(const struct rw_error *failure)
+{
+    int code = failure ? failure->code : 0;
+    return code == EINVAL ? RW_REFUSED : code == EPERM || code == EACCES ? RW_DENIED : RW_FAILED;
+}
+
+enum rw_status rw_plugin_host_open(struct rw_plugin_host *host, struct rw_error *err)
 {
     const struct rw_strategy *strategy = host->run.strategy;
     rw_error_set(err, EIO, SILENT_FAILURE);
     host->is_open = strategy->open(&rw_services, &host->run, &host->self, err) == 0;
     if (!host->is_open || rw_plugin_host_call(host, strategy->preflight, "capture", err) != 0)
-        return rw_wrap(err, "%s", strategy->name);
+        return rw_wrap_as(status_of_plugin(err), err, "%s", strategy->name);
     return 0;
 }
 

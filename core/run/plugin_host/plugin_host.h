@@ -19,7 +19,7 @@ struct rw_plugin_host *rw_plugin_host_new(const struct rw_plugin_host_spec *spec
 void rw_plugin_host_free(struct rw_plugin_host *host);
 
 /* Calls `open` and `preflight`. */
-int rw_plugin_host_open(struct rw_plugin_host *host, struct rw_error *err);
+enum rw_status rw_plugin_host_open(struct rw_plugin_host *host, struct rw_error *err);
 /* Calls `close` if the plugin is open, and undoes the plugin's entries in the journal. */
 int rw_plugin_host_close(struct rw_plugin_host *host, struct rw_error *err);
 /* Runs a callback, which may be NULL, as the phase `phase`, and returns what it returns. */

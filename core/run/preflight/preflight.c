@@ -80,8 +80,9 @@ int rw_preflight_config(const struct rw_plan *plan, const struct rw_instance *in
     return loaded < 0 ? -1 : check_fit(plan, instance, reset, false, err);
 }
 
-static int resolve_datadir(const struct rw_plan *plan, const struct rw_instance *instance,
-                           struct rw_reset_plan *reset, struct rw_error *err)
+static enum rw_status resolve_datadir(const struct rw_plan *plan,
+                                      const struct rw_instance *instance,
+                                      struct rw_reset_plan *reset, struct rw_error *err)
 {
     const struct rw_runtime_traits *runtime = rw_runtime_traits(plan->runtime);
     uint32_t flags = reset->plugin.strategy.flags;
@@ -97,31 +98,35 @@ static int resolve_datadir(const struct rw_plan *plan, const struct rw_instance 
                   .reads_baseline = flags & RW_STRATEGY_READS_BASELINE,
                   .in_container = runtime->containers},
     };
-    if (rw_datadir_resolve(&reset->datadir_spec, &reset->datadir, err) < 0)
-        return rw_wrap(err, "the datadir");
+    enum rw_status status = rw_datadir_resolve(&reset->datadir_spec, &reset->datadir, err);
+    if (status < 0)
+        return rw_wrap_as(status, err, "the datadir");
     reset->datadir_spec.method = reset->datadir.method;
     return 0;
 }
 
-static int check_plugin_here(const struct rw_context *context, const struct rw_instance *instance,
-                             struct rw_reset_plan *reset, struct rw_error *err)
+static enum rw_status check_plugin_here(const struct rw_context *context,
+                                        const struct rw_instance *instance,
+                                        struct rw_reset_plan *reset, struct rw_error *err)
 {
-    if (resolve_datadir(context->plan, instance, reset, err) < 0)
-        return -1;
+    enum rw_status status = resolve_datadir(context->plan, instance, reset, err);
+    if (status < 0)
+        return status;
     static const struct rw_block unknown;
     const struct rw_client_spec spec = {.context = context, .instance = instance, .reset = reset};
     struct rw_plugin_host *host = rw_plugin_host_new(
         &(struct rw_plugin_host_spec){.client_spec = &spec, .baseline = &unknown});
-    int result = rw_plugin_host_open(host, err);
-    if (result == 0)
+    status = rw_plugin_host_open(host, err);
+    if (status == RW_DONE)
         reset->capabilities = rw_plugin_host_capabilities(host);
     rw_plugin_host_free(host);
-    return result;
+    return status;
 }
 
 /* Takes the plugin of that name into `reset` if it can serve. */
-static int try_plugin(const struct rw_context *context, const struct rw_instance *instance,
-                      const char *name, struct rw_reset_plan *reset, struct rw_error *err)
+static enum rw_status try_plugin(const struct rw_context *context,
+                                 const struct rw_instance *instance, const char *name,
+                                 struct rw_reset_plan *reset, struct rw_error *err)
 {
     RW_AUTO_RESET_PLAN struct rw_reset_plan trial = {0};
     if (rw_plugin_load(name, context->plan->plugin_dirs, &trial.plugin, err) < 0)
@@ -130,9 +135,11 @@ static int try_plugin(const struct rw_context *context, const struct rw_instance
         !rw_list_has(instance->client->tried_strategies, name))
         return rw_fail(err, ENOTSUP, "%s is not marked as tried with %s", name,
                        instance->client->name);
-    if (check_fit(context->plan, instance, &trial, true, err) < 0 ||
-        check_plugin_here(context, instance, &trial, err) < 0)
-        return -1;
+    if (check_fit(context->plan, instance, &trial, true, err) < 0)
+        return RW_REFUSED;
+    enum rw_status status = check_plugin_here(context, instance, &trial, err);
+    if (status < 0)
+        return status;
     *reset = trial;
     trial = (struct rw_reset_plan){0};
     return 0;
@@ -189,14 +196,16 @@ static bool choose_for_compute(const struct rw_context *context, const struct rw
     return false;
 }
 
-static int choose_plugin(const struct rw_context *context, const struct rw_instance *instance,
-                         struct rw_reset_plan *reset, struct rw_error *err)
+static enum rw_status choose_plugin(const struct rw_context *context,
+                                    const struct rw_instance *instance, struct rw_reset_plan *reset,
+                                    struct rw_error *err)
 {
     if (reset->plugin.library)
         return check_plugin_here(context, instance, reset, err);
     if (reset->keep) {
-        if (try_plugin(context, instance, reset->keep, reset, err) < 0)
-            return rw_wrap(err, "the strategy that auto chose for the run");
+        enum rw_status status = try_plugin(context, instance, reset->keep, reset, err);
+        if (status < 0)
+            return rw_wrap_as(status, err, "the strategy that auto chose for the run");
         reset->why = rw_strdup("the run was started with it");
         return 0;
     }
@@ -205,31 +214,21 @@ static int choose_plugin(const struct rw_context *context, const struct rw_insta
     return choose_by_rank(context, instance, NULL, reset, err);
 }
 
-static int check_host(const struct rw_context *context, const struct rw_instance *instance,
-                      struct rw_reset_plan *reset, struct rw_error *err)
-{
-    if (rw_launch_setup_check(context, instance, NULL, err) < 0 ||
-        rw_profile_check_host(context->plan, &instance->profiler, err) < 0)
-        return -1;
-    if (instance->drop_memory_caches && rw_caches_check(context->plan->drop_caches_path, err) < 0)
-        return rw_wrap(err, "drop_memory_caches");
-    if (choose_plugin(context, instance, reset, err) < 0)
-        return -1;
-    /* The disk that a block I/O limit applies to follows from the datadir method. */
-    return instance->limits.throttle_count
-               ? rw_launch_setup_check(context, instance, reset->datadir.method, err)
-               : 0;
-}
-
 enum rw_status rw_preflight_host(const struct rw_context *context,
                                  const struct rw_instance *instance, struct rw_reset_plan *reset,
                                  struct rw_error *err)
 {
-    if (check_host(context, instance, reset, err) == 0)
-        return RW_DONE;
-    /* A plugin's `preflight` can blame the config only by this code, and the other checks do too.
-     */
-    return err->code == EINVAL ? RW_REFUSED : RW_FAILED;
+    enum rw_status status = rw_launch_setup_check(context, instance, NULL, err)
+                                ?: rw_profile_check_host(context->plan, &instance->profiler, err);
+    if (status < 0)
+        return status;
+    if (instance->drop_memory_caches && rw_caches_check(context->plan->drop_caches_path, err) < 0)
+        return rw_wrap(err, "drop_memory_caches");
+    status = choose_plugin(context, instance, reset, err);
+    /* The disk that a block I/O limit applies to follows from the datadir method. */
+    return status == RW_DONE && instance->limits.throttle_count
+               ? rw_launch_setup_check(context, instance, reset->datadir.method, err)
+               : status;
 }
 
 char *rw_preflight_alternative(const struct rw_context *context, const struct rw_instance *instance,

@@ -18,8 +18,8 @@ static int make_scratch(const struct rw_plan *plan, struct rw_undo *undo, char *
     return rw_undo_make_dir(undo, rw_temp_root(), "rewind-suite-", path, NULL, err);
 }
 
-int rw_plan_open_suite(const struct rw_plan *plan, struct rw_undo *undo, struct rw_suite **suite,
-                       struct rw_error *err)
+enum rw_status rw_plan_open_suite(const struct rw_plan *plan, struct rw_undo *undo,
+                                  struct rw_suite **suite, struct rw_error *err)
 {
     *suite = NULL;
     if (!plan->tests.source)
@@ -30,7 +30,7 @@ int rw_plan_open_suite(const struct rw_plan *plan, struct rw_undo *undo, struct 
         !plan->tests.source->base_dir || plan->tests.opcode_file || plan->tests.opcode_archive;
     if ((may_fetch && rw_cache_dir_choose(plan->cache_dir, &cache_dir, err) < 0) ||
         make_scratch(plan, undo, &scratch_dir, err) < 0)
-        return -1;
+        return rw_suite_failure(err);
     struct rw_suite_spec spec = plan->tests;
     spec.scratch_dir = scratch_dir;
     spec.fetcher = (struct rw_fetcher){.cache_dir = cache_dir, .github_token = plan->github_token};

@@ -7,8 +7,8 @@
 
 /* Leaves `*suite` NULL for a plan without a source. The suite's scratch directory is recorded in
  * `undo`, which must stay open for as long as the suite is used. Free it with rw_suite_free. */
-int rw_plan_open_suite(const struct rw_plan *plan, struct rw_undo *undo, struct rw_suite **suite,
-                       struct rw_error *err);
+enum rw_status rw_plan_open_suite(const struct rw_plan *plan, struct rw_undo *undo,
+                                  struct rw_suite **suite, struct rw_error *err);
 
 /* Turns a path or a URL, such as a genesis, into a local file. The caller frees `*path`. */
 int rw_plan_fetch(const struct rw_plan *plan, const char *path_or_url, char **path,

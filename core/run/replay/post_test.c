@@ -2,7 +2,6 @@
 
 #include "core/base/cancel.h"
 #include "core/base/log.h"
-#include "core/rpc/outcome.h"
 #include "core/rpc/reply.h"
 
 #include <inttypes.h>
@@ -48,8 +47,8 @@ static int make_call(struct rw_step_sender *sender, const struct rw_plan_call *c
         rw_rpc_send(rw_client_rpc(sender->client, RW_PORT_RPC), rw_span_of(request),
                     call->timeout_ns, &reply, &failure) < 0 ||
         rw_reply_result(&reply, rw_span_of("1"), &result, &failure) < 0) {
-        if (rw_call_outcome_of(&failure) == RW_CALL_CANCELLED)
-            return rw_cancel_check(err);
+        if (rw_cancel_check(err) < 0)
+            return -1;
         rw_warn("the post-test call %s: %s", call->method, failure.message);
     }
     if (!call->dump || !reply.body.data)

@@ -1,17 +1,17 @@
 #include "core/run/reset/chain.h"
 
-#include "core/rpc/outcome.h"
 #include "core/run/payloads.h"
 #include "core/run/reset/state.h"
 
 #include <inttypes.h>
 
-int rw_baseline_verify(struct rw_baseline *b, struct rw_error *err)
+enum rw_call_outcome rw_baseline_verify(struct rw_baseline *b, struct rw_error *err)
 {
     RW_PHASE(rw_client_timer(b->client), "verify");
     struct rw_block head;
-    if (rw_client_head(b->client, &head, err) < 0)
-        return rw_wrap(err, "verifying the reset");
+    enum rw_call_outcome outcome = rw_client_head(b->client, &head, err);
+    if (outcome < 0)
+        return rw_wrap_as(outcome, err, "verifying the reset");
     if (!rw_streq(head.hash, b->head.hash))
         return rw_fail(err, EBADMSG,
                        "the reset left the head at block %" PRIu64
@@ -24,7 +24,8 @@ int rw_baseline_verify(struct rw_baseline *b, struct rw_error *err)
     return 0;
 }
 
-int rw_baseline_set_head(struct rw_baseline *b, const struct rw_block *target, struct rw_error *err)
+enum rw_call_outcome rw_baseline_set_head(struct rw_baseline *b, const struct rw_block *target,
+                                          struct rw_error *err)
 {
     const struct rw_client_definition *definition = b->spec->instance->client;
     RW_AUTO_FREE char *params = NULL;
@@ -37,20 +38,20 @@ int rw_baseline_set_head(struct rw_baseline *b, const struct rw_block *target, s
     return rw_client_ask(b->client, RW_PORT_RPC, definition->rollback_method, params, NULL, err);
 }
 
-static int client_has(struct rw_baseline *b, const char *hash, bool *known, struct rw_error *err)
+static enum rw_call_outcome client_has(struct rw_baseline *b, const char *hash, bool *known,
+                                       struct rw_error *err)
 {
     *known = false;
-    if (!*hash || rw_client_has_block(b->client, hash, known, err) == 0)
-        return 0;
-    if (rw_call_outcome_of(err) == RW_CALL_UNKNOWN_METHOD)
+    enum rw_call_outcome outcome = *hash ? rw_client_has_block(b->client, hash, known, err) : 0;
+    if (outcome == RW_CALL_UNKNOWN_METHOD)
         rw_error_append(err,
                         "; the client must offer that call on its RPC port, or a block that it "
                         "only looks up could pass for one that it executes");
-    return -1;
+    return outcome;
 }
 
-static int list_known(struct rw_baseline *b, const struct rw_test *test, struct rw_block_set *known,
-                      struct rw_error *err)
+static enum rw_call_outcome list_known(struct rw_baseline *b, const struct rw_test *test,
+                                       struct rw_block_set *known, struct rw_error *err)
 {
     RW_AUTO_STEP struct rw_step_reader reader = {0};
     struct rw_request payload;
@@ -58,8 +59,9 @@ static int list_known(struct rw_baseline *b, const struct rw_test *test, struct 
     rw_block_set_free(known);
     while ((got = rw_test_next_measured(&reader, test, &payload, err)) > 0) {
         bool has = rw_block_set_has(&b->sender.pre_run_blocks, payload.block_hash);
-        if (!has && client_has(b, payload.block_hash, &has, err) < 0)
-            return rw_wrap(err, "asking whether the client knows the test's block");
+        enum rw_call_outcome outcome = has ? 0 : client_has(b, payload.block_hash, &has, err);
+        if (outcome < 0)
+            return rw_wrap_as(outcome, err, "asking whether the client knows the test's block");
         if (has)
             rw_block_set_add(known, payload.block_hash);
     }
@@ -69,7 +71,8 @@ static int list_known(struct rw_baseline *b, const struct rw_test *test, struct 
 /* A payload without its forkchoice call leaves a block known while the head is at the baseline. The
  * rollback call forgets all that lies above its target, but geth takes it only for a higher head.
  */
-static int forget(struct rw_baseline *b, const struct rw_test *test, struct rw_error *err)
+static enum rw_call_outcome forget(struct rw_baseline *b, const struct rw_test *test,
+                                   struct rw_error *err)
 {
     struct rw_request first;
     rw_first_payload(test->steps, RW_STAGE_COUNT, &first);
@@ -78,19 +81,19 @@ static int forget(struct rw_baseline *b, const struct rw_test *test, struct rw_e
         !rw_streq(first.parent_hash, b->head.hash) ||
         rw_block_set_has(&b->sender.pre_run_blocks, first.block_hash))
         return 0;
-    if (rw_client_choose_head(b->client, first.block_hash, NULL) == 0 &&
-        rw_baseline_set_head(b, &b->head, err) < 0)
-        return -1;
-    return rw_baseline_verify(b, err);
+    if (rw_client_choose_head(b->client, first.block_hash, NULL) < 0)
+        return rw_baseline_verify(b, err);
+    return rw_baseline_set_head(b, &b->head, err) ?: rw_baseline_verify(b, err);
 }
 
 enum rw_lookup rw_baseline_find_known(struct rw_baseline *b, const struct rw_test *test,
                                       struct rw_block_set *known, struct rw_error *err)
 {
-    if (list_known(b, test, known, err) == 0 &&
-        (!known->count || (forget(b, test, err) == 0 && list_known(b, test, known, err) == 0)))
+    enum rw_call_outcome outcome = list_known(b, test, known, err);
+    if (outcome == RW_CALL_OK && known->count)
+        outcome = forget(b, test, err) ?: list_known(b, test, known, err);
+    if (outcome == RW_CALL_OK)
         return RW_LOOKUP_DONE;
-    enum rw_call_outcome outcome = rw_call_outcome_of(err);
     bool is_unanswered = outcome == RW_CALL_UNREACHABLE || outcome == RW_CALL_TIMED_OUT ||
                          outcome == RW_CALL_CLIENT_EXITED || outcome == RW_CALL_MALFORMED;
     return is_unanswered ? RW_LOOKUP_UNANSWERED : RW_LOOKUP_FAILED;

@@ -2,7 +2,6 @@
 
 #include "core/base/cancel.h"
 #include "core/base/log.h"
-#include "core/rpc/outcome.h"
 #include "core/rpc/reply.h"
 #include "core/run/payloads.h"
 #include "core/run/reset/chain.h"
@@ -270,7 +269,7 @@ int rw_warm_up(struct rw_baseline *b, const struct rw_test *test, struct rw_erro
     RW_PHASE(rw_client_timer(b->client), "warm_up");
     struct warm_up p = {.baseline = b, .can_forget = b->spec->instance->client->rollback_forgets};
     int result = play_all(&p, test, err);
-    if (result < 0 && rw_call_outcome_of(err) != RW_CALL_CANCELLED) {
+    if (result < 0 && rw_cancel_check(NULL) == 0) {
         rw_client_died(b->client, err);
         rw_client_quote_log(b->client, err);
     }

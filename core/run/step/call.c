@@ -8,7 +8,8 @@
 /* A client whose head stands still for this long is not replaying blocks. */
 #define REPLAY_GAP_NS RW_SECOND
 
-static int judge(const struct rw_exchange *call, const struct rw_reply *reply, struct rw_error *err)
+static enum rw_call_outcome judge(const struct rw_exchange *call, const struct rw_reply *reply,
+                                  struct rw_error *err)
 {
     const struct rw_rejection *rejection = call->rejection;
     if (!rejection)
@@ -26,14 +27,15 @@ static int attempt(struct rw_client *client, struct rw_exchange *call, bool firs
     struct rw_client_use *use = call->measured ? &call->use : NULL;
     struct rw_resources *resources = first && call->sample_resources ? &call->resources : NULL;
     int continuations = rw_cancel_continuations();
-    call->answered = rw_client_send(client, call->line, &reply, use, resources, failure) == 0;
+    call->outcome = rw_client_send(client, call->line, &reply, use, resources, failure);
+    call->answered = call->outcome == RW_CALL_OK;
     call->suspended = rw_cancel_continuations() != continuations;
-    bool ok = call->answered && judge(call, &reply, failure) == 0;
-    call->outcome = ok ? RW_CALL_OK : rw_call_outcome_of(failure);
-    if (call->outcome == RW_CALL_CANCELLED)
-        return rw_cancel_check(err);
+    if (call->answered)
+        call->outcome = judge(call, &reply, failure);
+    else if (rw_cancel_check(err) < 0)
+        return -1;
 
-    if (first || ok) {
+    if (first || call->outcome == RW_CALL_OK) {
         call->duration_ns = reply.duration_ns;
         call->response = reply.body;
         call->retried = !first;

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static int open_docker(struct rw_runtime *runtime, struct rw_error *err)
+static enum rw_status open_docker(struct rw_runtime *runtime, struct rw_error *err)
 {
     return rw_daemon_connect(RW_DOCKER, NULL, &runtime->daemon, err);
 }

@@ -17,12 +17,11 @@
 #define HOST_NAME "client"
 #define LOG_SIZE_BYTES (INT64_C(1) << 50) /* It overrides any limit in containers.conf. */
 
-static int open_podman(struct rw_runtime *runtime, struct rw_error *err)
+static enum rw_status open_podman(struct rw_runtime *runtime, struct rw_error *err)
 {
     if (geteuid() != 0)
-        return rw_fail(
-            err, EPERM,
-            "the podman runtime needs root: use 'sudo -E', or container_runtime: process");
+        return rw_deny(
+            err, "the podman runtime needs root: use 'sudo -E', or container_runtime: process");
     if (rw_daemon_connect(RW_PODMAN, NULL, &runtime->daemon, err) < 0)
         return -1;
     struct rw_daemon *daemon = runtime->daemon;

@@ -16,11 +16,11 @@ static const char *program_of(const struct rw_launch *launch)
     return launch->entrypoint && launch->entrypoint[0] ? launch->entrypoint[0] : launch->executable;
 }
 
-static int check_launch(const struct rw_launch *launch, struct rw_error *err)
+static enum rw_status check_launch(const struct rw_launch *launch, struct rw_error *err)
 {
     const char *program = program_of(launch);
     if (!rw_has_text(program))
-        return rw_fail(err, EINVAL, "the process runtime needs an 'executable'");
+        return rw_refuse(err, "the process runtime needs an 'executable'");
     RW_AUTO_FREE char *path = rw_which(program);
     if (!path && strchr(program, '/'))
         return rw_fail(err, ENOENT, "%s is not an executable file", program);

@@ -61,7 +61,11 @@ Test(reply, counts_only_with_200_the_id_and_valid)
               "{\"id\":7,\"result\":{\"status\":\"INVALID\",\"validationError\":\"bad root\"}}"),
         "INVALID: bad root");
     assert_fails_with(judge(200, "{\"id\":7,\"result\":{\"status\":\"SYNCING\"}}"), "SYNCING");
-    cr_assert_eq(err.code, EAGAIN);
+    cr_assert_eq(judge(200, "{\"id\":7,\"result\":{\"status\":\"SYNCING\"}}"), RW_CALL_SYNCING);
+    cr_assert_eq(judge(200, "{\"id\":7,\"result\":{\"status\":\"INVALID\"}}"), RW_CALL_REJECTED);
+    cr_assert_eq(judge(200, "{\"id\":7,\"error\":{\"code\":-32601}}"), RW_CALL_UNKNOWN_METHOD);
+    cr_assert_eq(judge(200, "{\"id\":7,\"error\":{\"code\":-32000}}"), RW_CALL_ERROR_REPLY);
+    cr_assert_eq(judge(500, valid), RW_CALL_MALFORMED);
 }
 
 static int judge_id(const char *asked, const char *answered)
