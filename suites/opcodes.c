@@ -88,8 +88,9 @@ static bool is_target(struct rw_span value)
         uint64_t number = 0;
         if (rw_span_is(name, "operation"))
             has_operation = rw_scan_inside(member).length > 0;
-        else if (!(rw_span_is(name, "count") || rw_span_is(name, "gas")) ||
-                 !rw_parse_u64(member, 10, &number))
+        else if (rw_span_is(name, "gas")
+                     ? rw_scan_type(member) != '0' || *member.data == '-'
+                     : !rw_span_is(name, "count") || !rw_parse_u64(member, 10, &number))
             return false;
     }
     return has_operation;

@@ -1,228 +1,140 @@
-/* Finds workloads in test names, and fits a line through each. */
+/* Pools runs into clients, and holds the clients against each other, workload by workload. */
 #include "results/compare/reprice.h"
 
-#include <ctype.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
-#define Z_95 1.96
-/* Sizes closer than this share are one size: a slope between them would be all noise. */
-#define DISTINCT_GAS 0.02
-/* A test uses about the gas in its name. One that uses far more names the size of something else.
- */
-#define MOST_GAS_OVER_NAMED 10
-enum { NUMBERED_DIR_DIGITS = 6, INTERVAL_FROM_TESTS = 5 };
-
-/* ---- names ---- */
-
-/* The length of a size such as "30M" or "1.5k" that ends a word; else 0. */
-static size_t size_length(const char *at, double *size)
+static void pool_runs(struct rw_repricing *r)
 {
-    static const char units[] = "kmg";
-    size_t digits = isdigit((unsigned char)*at) ? strspn(at, DIGITS ".") : 0;
-    const char *unit =
-        digits && at[digits] ? strchr(units, tolower((unsigned char)at[digits])) : NULL;
-    if (!unit || isalnum((unsigned char)at[digits + 1]))
-        return 0;
-    *size = strtod(at, NULL) * pow(1000, (double)(unit - units + 1));
-    return digits + 1;
-}
-
-/* The length of a parameter that scales the workload, such as "gas-value_100M"; else 0. */
-static size_t parameter_length(const char *at)
-{
-    static const char *const keys[] = {"benchmark-gas-value_", "gas-value_", "gas_value_",
-                                       "benchmark_", "opcount_"};
-    for (size_t i = 0; i < RW_COUNT(keys); i++) {
-        double size = 0;
-        size_t length = rw_starts_with(at, keys[i]) ? size_length(at + strlen(keys[i]), &size) : 0;
-        if (length > 0)
-            return strlen(keys[i]) + length;
+    for (size_t i = 0; i < r->runs.count; i++) {
+        const struct rw_labelled_run *run = &r->runs.items[i];
+        size_t c = 0;
+        while (c < r->client_count && !rw_runs_are_repeats(r->clients[c].first, run))
+            c++;
+        if (c == r->client_count)
+            RW_APPEND(r->clients, r->client_count)->first = run;
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is an array of pointers */
+        *RW_APPEND(r->clients[c].runs, r->clients[c].run_count) = &run->table;
     }
-    return 0;
 }
 
-/* The length of what `at`, a place in `name`, begins and a workload's name leaves out. */
-static size_t dropped_length(const char *name, const char *at, uint64_t gas)
-{
-    /* gas-benchmarks puts each test into a numbered directory of its own. */
-    if ((at == name || at[-1] == '/') && strspn(at, DIGITS) == NUMBERED_DIR_DIGITS &&
-        at[NUMBERED_DIR_DIGITS] == '/')
-        return NUMBERED_DIR_DIGITS + 1;
-    if (at == name)
-        return 0;
-    if (at[-1] == '[')
-        return parameter_length(at);
-    if (*at != '-' && *at != '_')
-        return 0;
-    size_t length = parameter_length(at + 1);
-    if (length > 0)
-        return length + 1;
-    double size = 0;
-    length = size_length(at + 1, &size);
-    bool is_gas = length > 0 && !at[length + 1] && (double)gas <= size * MOST_GAS_OVER_NAMED;
-    return is_gas ? length + 1 : 0;
-}
-
-char *rw_workload_name(const char *test_name, uint64_t gas)
-{
-    size_t suffix = rw_ends_with(test_name, ".txt") ? strlen(".txt") : 0;
-    RW_AUTO_FREE char *name = rw_strndup(test_name, strlen(test_name) - suffix);
-    struct rw_buf workload = {0};
-    for (const char *at = name; *at;) {
-        size_t dropped = dropped_length(name, at, gas);
-        if (dropped == 0)
-            rw_buf_add_char(&workload, *at++);
-        at += dropped;
-    }
-    return rw_buf_take(&workload);
-}
-
-/* ---- the fit ---- */
-
-static double rate_of_slope(double ns_per_gas)
-{
-    return ns_per_gas > 0 ? rw_mgas_per_s(1, 1) / ns_per_gas : INFINITY;
-}
-
-/* Sen's interval: two of the sorted slopes, ranked by the variance of Kendall's statistic. */
-static void add_interval(struct rw_gas_fit *fit, const double slopes[], size_t count, size_t tests)
-{
-    double n = (double)tests;
-    double rank = round(((double)count - Z_95 * sqrt(n * (n - 1) * (2 * n + 5) / 18)) / 2);
-    fit->has_interval = tests >= INTERVAL_FROM_TESTS && rank >= 1;
-    if (fit->has_interval)
-        fit->interval = (struct rw_interval){rate_of_slope(slopes[count - (size_t)rank]),
-                                             rate_of_slope(slopes[(size_t)rank - 1])};
-}
-
-/* Theil and Sen's line, the median of the slopes between all pairs: a stalled test cannot tilt it.
- */
-static struct rw_gas_fit fit_line(const struct rw_row *const tests[], size_t count)
-{
-    RW_AUTO_FREE double *slopes = NULL;
-    size_t slope_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = i + 1; j < count; j++) {
-            double more_gas = (double)(tests[j]->gas - tests[i]->gas);
-            if (more_gas > DISTINCT_GAS * (double)tests[i]->gas)
-                *RW_APPEND(slopes, slope_count) =
-                    (double)(tests[j]->time_ns - tests[i]->time_ns) / more_gas;
-        }
-    }
-    double slope = rw_median(slopes, slope_count);
-    if (!slopes || slope <= 0)
-        return (struct rw_gas_fit){0};
-    RW_AUTO_FREE double *overheads = rw_alloc(count, sizeof *overheads);
-    for (size_t i = 0; i < count; i++)
-        overheads[i] = (double)tests[i]->time_ns - slope * (double)tests[i]->gas;
-    struct rw_gas_fit fit = {.found = true,
-                             .mgas_per_s = rate_of_slope(slope),
-                             .overhead_ns = rw_median(overheads, count)};
-    add_interval(&fit, slopes, slope_count, count);
-    return fit;
-}
-
-static bool have_like_caches(const struct rw_row *a, const struct rw_row *b)
-{
-    return a->caches == b->caches || rw_streq(a->caches, b->caches);
-}
-
-/* A cold test among warm ones would tilt the line, so it takes the commonest kind of caches. */
-static struct rw_gas_fit fit_commonest_caches(const struct rw_priced_workload *workload)
-{
-    const struct rw_row *const *tests = workload->tests;
-    const struct rw_row *commonest = tests[0];
-    size_t most = 0;
-    for (size_t i = 0; 2 * most <= workload->count && i < workload->count; i++) {
-        size_t alike = 0;
-        for (size_t j = 0; j < workload->count; j++)
-            alike += have_like_caches(tests[i], tests[j]);
-        if (alike > most) {
-            commonest = tests[i];
-            most = alike;
-        }
-    }
-    RW_AUTO_FREE const struct rw_row **fitted = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < workload->count; i++)
-        if (have_like_caches(tests[i], commonest))
-            /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is an array of pointers */
-            *RW_APPEND(fitted, count) = tests[i];
-    return fit_line(fitted, count);
-}
-
-/* ---- grouping ---- */
-
-struct member {
-    char *workload;
-    const struct rw_row *test;
+struct entry {
+    const struct rw_cost *cost;
+    size_t client;
 };
 
-static int by_workload_and_gas(const void *a, const void *b)
+static int by_workload(const void *a, const void *b)
 {
-    const struct member *left = a;
-    const struct member *right = b;
-    int order = strcmp(left->workload, right->workload);
-    if (order == 0)
-        order = (left->test->gas > right->test->gas) - (left->test->gas < right->test->gas);
-    return order ? order : strcmp(left->test->name, right->test->name);
+    return strcmp(((const struct entry *)a)->cost->workload->name,
+                  ((const struct entry *)b)->cost->workload->name);
+}
+
+static void match_workloads(struct rw_repricing *r)
+{
+    RW_AUTO_FREE struct entry *entries = NULL;
+    size_t count = 0;
+    for (size_t c = 0; c < r->client_count; c++)
+        for (size_t i = 0; i < r->clients[c].costs.count; i++)
+            *RW_APPEND(entries, count) = (struct entry){&r->clients[c].costs.items[i], c};
+    rw_sort(entries, count, sizeof *entries, by_workload);
+    struct rw_price *price = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!price || !rw_streq(price->name, entries[i].cost->workload->name)) {
+            price = RW_APPEND(r->prices, r->count);
+            price->name = entries[i].cost->workload->name;
+            price->costs =
+                (const struct rw_cost **)rw_alloc(r->client_count, sizeof(struct rw_cost *));
+        }
+        price->costs[entries[i].client] = entries[i].cost;
+    }
+}
+
+static void find_slowest(struct rw_price *price, size_t client_count)
+{
+    price->mgas_per_s = INFINITY;
+    for (size_t c = 0; c < client_count; c++) {
+        const struct rw_cost *cost = price->costs[c];
+        if (cost && cost->workload->mgas_per_s < price->mgas_per_s) {
+            price->lowest_rate = c;
+            price->mgas_per_s = cost->workload->mgas_per_s;
+        }
+        if (cost && cost->operation.name && (!price->cost || cost->ns > price->cost->ns)) {
+            price->slowest = c;
+            price->cost = cost;
+        }
+    }
+}
+
+/* A faster client's poor fit does no harm, as long as its interval shows that it is faster. */
+static const char *objection(const struct rw_price *price, const struct rw_cost *cost)
+{
+    if (!rw_streq(cost->operation.name, price->cost->operation.name))
+        return "no counts of this operation";
+    bool is_faster =
+        cost != price->cost && cost->line.has_interval && cost->interval.high < price->cost->ns;
+    return is_faster ? NULL : rw_flaw_text(cost->flaw);
+}
+
+static void settle(const struct rw_repricing *r, struct rw_price *price)
+{
+    for (size_t i = 0; i < r->client_count; i++) {
+        size_t c = (price->slowest + i) % r->client_count;
+        const char *why = price->costs[c] ? objection(price, price->costs[c]) : NULL;
+        if (!why)
+            continue;
+        price->poor_fit = r->client_count > 1
+                              ? rw_format("%s on %s", why, r->clients[c].first->label)
+                              : rw_strdup(why);
+        return;
+    }
+    price->gas_at_anchor = rw_gas_at_anchor(price->cost->ns, r->anchor_mgas_per_s);
 }
 
 static int slowest_first(const void *a, const void *b)
 {
-    const struct rw_priced_workload *left = a;
-    const struct rw_priced_workload *right = b;
+    const struct rw_price *left = a;
+    const struct rw_price *right = b;
     if (left->mgas_per_s != right->mgas_per_s)
         return left->mgas_per_s < right->mgas_per_s ? -1 : 1;
     return strcmp(left->name, right->name);
 }
 
-static void group_tests(struct rw_repricing *repricing)
+int rw_repricing_load(struct rw_repricing *repricing, const char *const dirs[],
+                      struct rw_error *err)
 {
-    const struct rw_run_table *run = &repricing->run;
-    RW_AUTO_FREE struct member *members = rw_alloc(run->count + 1, sizeof *members);
-    size_t count = 0;
-    for (const struct rw_row *row = run->rows; row < run->rows + run->count; row++)
-        if (rw_row_has_rate(row))
-            members[count++] = (struct member){rw_workload_name(row->name, row->gas), row};
-    qsort(members, count, sizeof *members, by_workload_and_gas);
-
-    struct rw_priced_workload *workload = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (!workload || !rw_streq(workload->name, members[i].workload)) {
-            workload = RW_APPEND(repricing->workloads, repricing->count);
-            workload->name = RW_TAKE(members[i].workload);
-        }
-        /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is an array of pointers */
-        *RW_APPEND(workload->tests, workload->count) = members[i].test;
-        free(members[i].workload);
-    }
-}
-
-int rw_repricing_load(struct rw_repricing *repricing, const char *run_dir, struct rw_error *err)
-{
-    if (rw_run_table_load(&repricing->run, run_dir, err) < 0)
+    if (rw_run_set_load(&repricing->runs, dirs, err) < 0)
         return -1;
-    group_tests(repricing);
-    for (size_t i = 0; i < repricing->count; i++) {
-        struct rw_priced_workload *workload = &repricing->workloads[i];
-        workload->marginal = fit_commonest_caches(workload);
-        workload->mgas_per_s = workload->marginal.found
-                                   ? workload->marginal.mgas_per_s
-                                   : rw_row_rate(workload->tests[workload->count - 1]);
+    pool_runs(repricing);
+    for (size_t c = 0; c < repricing->client_count; c++) {
+        struct rw_priced_client *client = &repricing->clients[c];
+        client->counts = rw_opcode_counts_load(&client->first->table, &repricing->runs);
+        client->workloads = rw_workloads_of(client->runs, client->run_count);
+        client->costs =
+            rw_costs_of(&client->workloads, &client->counts, repricing->anchor_mgas_per_s);
     }
-    rw_sort(repricing->workloads, repricing->count, sizeof *repricing->workloads, slowest_first);
+    match_workloads(repricing);
+    for (size_t i = 0; i < repricing->count; i++) {
+        find_slowest(&repricing->prices[i], repricing->client_count);
+        if (repricing->prices[i].cost)
+            settle(repricing, &repricing->prices[i]);
+    }
+    rw_sort(repricing->prices, repricing->count, sizeof *repricing->prices, slowest_first);
     return 0;
 }
 
 void rw_repricing_free(struct rw_repricing *repricing)
 {
     for (size_t i = 0; i < repricing->count; i++) {
-        free(repricing->workloads[i].name);
-        free((void *)repricing->workloads[i].tests);
+        free((void *)repricing->prices[i].costs);
+        free(repricing->prices[i].poor_fit);
     }
-    free(repricing->workloads);
-    rw_run_table_free(&repricing->run);
+    for (size_t c = 0; c < repricing->client_count; c++) {
+        rw_costs_free(&repricing->clients[c].costs);
+        rw_workloads_free(&repricing->clients[c].workloads);
+        rw_opcode_counts_free(&repricing->clients[c].counts);
+        free((void *)repricing->clients[c].runs);
+    }
+    free(repricing->prices);
+    free(repricing->clients);
+    rw_run_set_free(&repricing->runs);
     *repricing = (struct rw_repricing){0};
 }

@@ -1,37 +1,46 @@
-/* A run's tests grouped into workloads, each with its time fitted against its gas.
+/* The workloads of several runs, each with the price that its slowest client calls for.
  * docs/reference/repricing.md describes it. */
 #pragma once
 
-#include "results/read/run_table.h"
+#include "results/prices/cost.h"
 
-#include <math.h>
+/* The anchor, in MGas/s, where the user names none. */
+#define RW_USUAL_ANCHOR 100
 
-/* A test's name without its gas size. `gas` is what the test used. */
-char *rw_workload_name(const char *test_name, uint64_t gas) RW_RETURNS_NEW;
-
-struct rw_gas_fit {
-    bool found; /* A line needs several sizes, and time that rises with them. */
-    double mgas_per_s;
-    double overhead_ns; /* This time at no gas is negative where time grows faster than gas. */
-    bool has_interval;
-    struct rw_interval interval; /* The upper end of this 95% interval may be infinite. */
+/* The runs of one instance that are alike are pooled into one client. */
+struct rw_priced_client {
+    const struct rw_labelled_run *first; /* This run gives the client its label. */
+    const struct rw_run_table **runs;
+    size_t run_count;
+    struct rw_opcode_counts counts;
+    struct rw_workloads workloads;
+    struct rw_costs costs;
 };
 
-struct rw_priced_workload {
-    char *name;
-    const struct rw_row **tests; /* The tests are sorted by gas. */
-    size_t count;
-    struct rw_gas_fit marginal;
-    double mgas_per_s; /* This is the marginal rate, or else the largest test's. */
+struct rw_price {
+    const char *name;
+    const struct rw_cost **costs; /* There is one for each client, and NULL for one without. */
+    size_t lowest_rate;           /* This client has the workload's lowest MGas/s. */
+    double mgas_per_s;
+    /* The slowest client's operation takes the longest. Its cost is NULL if no client knows the
+     * workload's operation, and the rest is then empty. */
+    size_t slowest;
+    const struct rw_cost *cost;
+    char *poor_fit;       /* It says why there is no price, or is NULL. */
+    double gas_at_anchor; /* It is 0 after a poor fit. */
 };
 
 struct rw_repricing {
-    struct rw_run_table run;
-    struct rw_priced_workload *workloads; /* The slowest comes first. */
+    double anchor_mgas_per_s; /* The caller sets it before loading. */
+    struct rw_run_set runs;
+    struct rw_priced_client *clients;
+    size_t client_count;
+    struct rw_price *prices; /* The lowest MGas/s comes first. */
     size_t count;
 };
 
-/* `repricing` starts zeroed, and must be freed after a failure too. */
-int rw_repricing_load(struct rw_repricing *repricing, const char *run_dir, struct rw_error *err);
+/* `dirs` ends in NULL. `repricing` must be freed after a failure too. */
+int rw_repricing_load(struct rw_repricing *repricing, const char *const dirs[],
+                      struct rw_error *err);
 void rw_repricing_free(struct rw_repricing *repricing);
 #define RW_AUTO_REPRICING __attribute__((cleanup(rw_repricing_free)))

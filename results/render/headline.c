@@ -1,8 +1,13 @@
 #include "results/render/headline.h"
 
+#include "results/render/markup.h"
 #include "results/render/table.h"
 
 #define FACT_BYTES 600
+/* A block with this share of the largest one's gas is of the same size. */
+#define SAME_SIZE_SHARE 0.95
+/* The median of fewer tests says more about their workloads than about their size. */
+#define FEWEST_OF_A_SIZE 3
 
 static const char *plural(size_t count)
 {
@@ -41,6 +46,30 @@ static void print_counts(struct rw_document *document, const struct rw_run_table
                           plural(run->rate.count));
     else
         rw_document_write(document, "nothing was measured\n");
+}
+
+/* Each block has an overhead, so the median depends on which sizes the suite has. */
+static void print_sizes(struct rw_document *document, const struct rw_run_table *run)
+{
+    uint64_t least = UINT64_MAX;
+    uint64_t most = 0;
+    for (size_t i = 0; i < run->count; i++) {
+        least = rw_row_has_rate(&run->rows[i]) ? RW_MIN(least, run->rows[i].gas) : least;
+        most = rw_row_has_rate(&run->rows[i]) ? RW_MAX(most, run->rows[i].gas) : most;
+    }
+    RW_AUTO_FREE double *rates = NULL;
+    size_t count = 0;
+    for (const struct rw_row *row = run->rows; row < run->rows + run->count; row++)
+        if (rw_row_has_rate(row) && (double)row->gas >= SAME_SIZE_SHARE * (double)most)
+            *RW_APPEND(rates, count) = rw_row_rate(row);
+    if (count == run->rate.count)
+        return;
+    rw_document_write(document, "%sThat median mixes sizes from %s to %s gas", bullet(document),
+                      rw_show_grouped(least).text, rw_show_grouped(most).text);
+    if (count >= FEWEST_OF_A_SIZE)
+        rw_document_write(document, "; at the largest size it is %.2f (%zu tests)",
+                          rw_median(rates, count), count);
+    rw_document_write(document, "\n");
 }
 
 static void print_setup(struct rw_document *document, const struct rw_run_table *run)
@@ -108,6 +137,7 @@ void rw_headline_print(struct rw_document *document, const struct rw_run_table *
     bool markdown = document->format == RW_AS_MARKDOWN;
     print_fact(document, markdown ? "## Run " : "Run ", run->run_id, markdown ? "\n\n" : "\n");
     print_counts(document, run);
+    print_sizes(document, run);
     print_setup(document, run);
     print_caveats(document, run);
 }

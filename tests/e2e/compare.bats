@@ -279,7 +279,7 @@ YAML
     rewind-bench reprice a --format json >out.json
     expect_json out.json '[.workloads[] | .name, .marginal_mgas_per_s]' '["slow",50,"quick",1000]'
     run --separate-stderr rewind-bench reprice a --top 1 --format csv
-    [[ ${lines[1]} == slow,5,50.000000,5000000,33.333333,50.000000,*,50000000 && ${#lines[@]} == 2 ]]
+    [[ ${lines[1]} == slow,5,50.000000,5000000,33.333333,50.000000,*,50000000,* && ${#lines[@]} == 2 ]]
 }
 
 @test "the gate passes neither a fraction of the suite nor a baseline of another method" {

@@ -34,3 +34,14 @@ setup() {
     expect_samples length 5
     expect_json "$dir/config.json" .instance.opcode_extraction '{"enabled":true,"timeout":"5s"}'
 }
+
+@test "no trace comes before a timed sample of the same client" {
+    reference_suite --tests 2 -- --log-calls
+    benchmark_keys 'repeats: 3'
+    bench 'opcode_extraction: {enabled: true}'
+    expect_run 0 "2 ok"
+    expect_samples length 6
+    # Six timed blocks, and then each test once more with its trace.
+    [[ $(sed -n 's/.*call engine_newPayload.*/B/p; s/.*call debug_trace.*/T/p' "$dir/container.log" |
+        tr -d '\n') == BBBBBBBTBT ]]
+}

@@ -38,10 +38,12 @@ Test(reprice, fits_through_the_overhead_and_past_a_stalled_test)
     play_test("flat_10M", 10 * MGAS, 21 * MS);
     play_test("flat_20M", 20 * MGAS, 20 * MS);
 
-    RW_AUTO_REPRICING struct rw_repricing repricing = {0};
-    assert_ok(rw_repricing_load(&repricing, run_path(""), &err));
-    const struct rw_priced_workload *found = repricing.workloads;
+    RW_AUTO_REPRICING struct rw_repricing repricing = {.anchor_mgas_per_s = RW_USUAL_ANCHOR};
+    assert_ok(rw_repricing_load(&repricing, RW_ARGV(run_path("")), &err));
     cr_assert_eq(repricing.count, 3);
+    struct rw_measured_workload found[3];
+    for (size_t i = 0; i < RW_COUNT(found); i++)
+        found[i] = *repricing.prices[i].costs[0]->workload;
     cr_expect_str_eq(found[0].name, "alone");
     cr_expect(!found[0].marginal.found && found[0].mgas_per_s == 400);
     cr_expect_float_eq(found[1].marginal.mgas_per_s, 500, 1e-6);

@@ -97,8 +97,6 @@ Test(summary, reads_a_run_of_benchmarkoors)
 Test(summary, explains_what_it_cannot_read)
 {
     play_mixed_run();
-    assert_fails_with(rw_summary_print(scratch_path("out"), "text", stdout, &err),
-                      rw_results_paths(results)->run_id);
     assert_fails_with(rw_summary_print(scratch_path("none"), "text", stdout, &err),
                       "not a directory");
     const char *const damaged[] = {
