@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # Uploads to SeaweedFS, a real S3 server, in a network namespace with nothing but loopback.
 
+# bats file_tags=second_lane
+
 load lib/common
 load lib/manual
 
