@@ -13,11 +13,12 @@ struct process {
     long group;
     long session;
     bool is_gone; /* The process is a zombie with no thread left. */
+    uint64_t start_ticks;
     uint64_t resident_pages;
 };
 
 /* Fields of /proc/PID/stat, counted from the one after the program's name. */
-enum { STATE, PARENT, GROUP, SESSION, THREADS = 17, RESIDENT = 21 };
+enum { STATE, PARENT, GROUP, SESSION, THREADS = 17, START = 19, RESIDENT = 21 };
 
 static bool read_process(const char *pid, struct process *process)
 {
@@ -35,6 +36,7 @@ static bool read_process(const char *pid, struct process *process)
         .group = strtol(fields.items[GROUP], NULL, 10),
         .session = strtol(fields.items[SESSION], NULL, 10),
         .is_gone = rw_streq(fields.items[STATE], "Z") && rw_streq(fields.items[THREADS], "1"),
+        .start_ticks = strtoull(fields.items[START], NULL, 10),
         .resident_pages = strtoull(fields.items[RESIDENT], NULL, 10),
     };
     return true;
@@ -67,6 +69,15 @@ static struct process *list_tree(int pid, size_t *member_count)
         }
     *member_count = members;
     return all;
+}
+
+bool rw_process_start(int pid, uint64_t *ticks)
+{
+    RW_AUTO_FREE char *name = rw_format("%d", pid);
+    struct process process = {0};
+    bool exists = read_process(name, &process);
+    *ticks = process.start_ticks;
+    return exists;
 }
 
 int *rw_process_tree(int pid, size_t *count)

@@ -3,6 +3,9 @@
 
 #include "core/base/mem.h"
 
+/* Gives the clock ticks from the boot to a process's start, or false if there is no such process.
+ */
+bool rw_process_start(int pid, uint64_t *ticks);
 /* A process, then all its descendants. */
 int *rw_process_tree(int pid, size_t *count) RW_RETURNS_NEW;
 /* A process and the members of the group that it leads. For a `pid` of 0, all processes. */

@@ -6,7 +6,6 @@
 #include "core/host/sysfs.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -65,28 +64,21 @@ static int undo_command(const char *const args[], struct rw_error *err)
     return rw_exec(args, &options, err);
 }
 
-static char *with_boot_id(const char *text)
+static char *with_boot_id(intmax_t number)
 {
     RW_AUTO_FREE char *boot = rw_sysfs_text("/proc/sys/kernel/random/boot_id");
-    return rw_format("%s@%.36s", text, boot ? boot : "");
+    return rw_format("%jd@%.36s", number, boot ? boot : "");
 }
 
 char *rw_process_session_identity(int session)
 {
-    RW_AUTO_FREE char *number = rw_format("%d", session);
-    return with_boot_id(number);
+    return with_boot_id(session);
 }
 
 char *rw_process_identity(int pid)
 {
-    enum { START_TIME_AFTER_NAME = 19 };
-    RW_AUTO_FREE char *stat = rw_sysfs_text("/proc/%d/stat", pid);
-    const char *name_end = stat ? strrchr(stat, ')') : NULL;
-    RW_AUTO_STRV struct rw_strv fields = {0};
-    rw_strv_split(&fields, name_end ? name_end + 1 : "", ' ');
-    if (fields.count <= START_TIME_AFTER_NAME)
-        return NULL;
-    return with_boot_id(fields.items[START_TIME_AFTER_NAME]);
+    uint64_t ticks = 0;
+    return rw_process_start(pid, &ticks) ? with_boot_id((intmax_t)ticks) : NULL;
 }
 
 /* A wrapper script dies with us, and the client that it started lives on in its group. The group's
