@@ -1,5 +1,6 @@
 #include "suites/shard.h"
 
+#include "core/base/units.h"
 #include "core/rpc/request.h"
 #include "suites/sources/build.h"
 #include "suites/step.h"
@@ -71,8 +72,8 @@ int rw_suite_keep_shard(struct rw_suite *suite, struct rw_shard shard, const uin
                         struct rw_error *err)
 {
     if (shard.count > suite->test_count)
-        return rw_fail(err, EINVAL, "%zu tests cannot fill %" PRIu64 " shards", suite->test_count,
-                       shard.count);
+        return rw_fail(err, EINVAL, "%s cannot fill %" PRIu64 " shards",
+                       rw_show_count(suite->test_count, "test").text, shard.count);
     RW_AUTO_FREE bool *chosen = choose(suite->test_count, shard, weights);
     for (size_t i = 0; i < suite->group_count; i++)
         suite->groups[i].test_count = 0;

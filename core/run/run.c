@@ -178,7 +178,7 @@ static int open_host(struct job *job, struct rw_error *err)
         rw_undo_clean_dead(&undone, err) < 0)
         rw_warn("%s: %s", why, err->message);
     if (undone)
-        rw_info("%s: removed %zu leftovers of dead runs", why, undone);
+        rw_info("%s: removed %s of dead runs", why, rw_show_count(undone, "leftover").text);
     RW_AUTO_FREE char *title = rw_format("run by process %d", getpid());
     return rw_undo_open(title, &context->undo, err);
 }
@@ -266,7 +266,9 @@ static enum rw_outcome open_suite(struct job *job, struct rw_error *err)
         return RW_OUTCOME_REFUSED;
     if (check_resume(job, check_resumed_tests, err) < 0)
         return RW_OUTCOME_REFUSED;
-    rw_info("suite %s: %zu tests", job->suite->hash, job->suite->test_count);
+    if (!flags->dry_run)
+        rw_info("suite %s: %s", job->suite->hash,
+                rw_show_count(job->suite->test_count, "test").text);
     return RW_OUTCOME_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "core/base/mapping.h"
+#include "core/base/units.h"
 #include "core/base/walk.h"
 #include "results/model/layout.h"
 
@@ -146,6 +147,6 @@ int rw_upload_dir(const struct rw_s3 *s3, const char *dir, const char *folder, s
                        upload.failures ? upload.first_error.message
                                        : "time ran out after a signal");
     RW_AUTO_FREE char *key = rw_s3_key(s3, folder);
-    rw_info("uploaded %zu files to s3://%s/%s", total, s3->bucket, key);
+    rw_info("uploaded %s to s3://%s/%s", rw_show_count(total, "file").text, s3->bucket, key);
     return 0;
 }

@@ -2,6 +2,7 @@
 #include "results/write/shard_runs.h"
 
 #include "core/base/file.h"
+#include "core/base/units.h"
 #include "results/model/layout.h"
 #include "results/model/manifest.h"
 
@@ -75,8 +76,8 @@ static int check_tests(const struct rw_shard_runs *shards, struct rw_error *err)
                            names.items[i], advice);
     intmax_t expected = shard_fact(shards->items, "suite_tests");
     if ((intmax_t)names.count != expected)
-        return rw_fail(err, EINVAL, "there is a gap: the shards have %zu tests, the suite %jd; %s",
-                       names.count, expected, advice);
+        return rw_fail(err, EINVAL, "there is a gap: the shards have %s, the suite %jd; %s",
+                       rw_show_count(names.count, "test").text, expected, advice);
     return 0;
 }
 

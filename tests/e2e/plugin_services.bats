@@ -86,3 +86,9 @@ expect_facts() {
     rewind-bench plugins list --json >list.json
     expect_json list.json '[.plugins[].options[] | select(.required) | .key]' '["program"]'
 }
+
+@test "plugins check without a required option names it, and tries nothing" {
+    run rewind-bench plugins check "$(rewind-bench plugins list --json | jq -r '.plugins[] | select(.name == "outside").path')"
+    expect_run 3 "outside needs a value for its option 'program'"
+    [[ $output != *FAILED* && $output != *passed* ]]
+}

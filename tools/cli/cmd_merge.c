@@ -1,5 +1,6 @@
 /* merge: the shards of a suite into one run. */
 #include "core/base/log.h"
+#include "core/base/units.h"
 #include "results/write/merge.h"
 #include "tools/cli/command.h"
 
@@ -14,7 +15,7 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
         rw_warn("%s", shards.warnings.items[i]);
     if (rw_merge_shards(&shards, out_dir, err) < 0)
         return RW_EXIT_FAILED;
-    rw_info("merged %zu shard%s into %s", shards.count, shards.count == 1 ? "" : "s", out_dir);
+    rw_info("merged %s into %s", rw_show_count(shards.count, "shard").text, out_dir);
     return RW_EXIT_OK;
 }
 

@@ -1,4 +1,5 @@
 /* `plugins check`: holds a plugin to the contract, and to its own descriptor. */
+#include "core/base/units.h"
 #include "core/trial/contract.h"
 #include "tools/cli/trial_flags.h"
 
@@ -31,7 +32,7 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
         printf("%s: FAILED: %s\n", plugin.strategy.name, verdict.reason.message);
         return RW_EXIT_TESTS_FAILED;
     }
-    printf("%s: passed %" PRIu64 " rounds%s\n", plugin.strategy.name, rounds,
+    printf("%s: passed %s%s\n", plugin.strategy.name, rw_show_count(rounds, "round").text,
            plugin.strategy.flags & RW_STRATEGY_NO_RESET
                ? "; it promises no reset, so no state was compared"
                : " of change, rollback and comparison");

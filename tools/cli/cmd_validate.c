@@ -1,4 +1,5 @@
 /* `validate`: loads and checks a config, touching no host or runtime that it names. */
+#include "core/base/units.h"
 #include "core/run/validate.h"
 #include "tools/cli/load_plan.h"
 
@@ -16,7 +17,7 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
         return RW_EXIT_USAGE;
     if (json)
         return RW_EXIT_OK;
-    printf("valid: %zu instance%s\n", plan->instance_count, plan->instance_count == 1 ? "" : "s");
+    printf("valid: %s\n", rw_show_count(plan->instance_count, "instance").text);
     for (size_t i = 0; i < plan->instance_count; i++) {
         const struct rw_instance *instance = &plan->instances[i];
         printf("  %s: %s, %s, %s\n", instance->id, instance->client->name, plan->runtime,

@@ -1,4 +1,5 @@
 #include "core/run/preflight/dry_run.h"
+#include "core/base/units.h"
 
 #include <inttypes.h>
 
@@ -10,11 +11,13 @@ static void print_suite(const struct rw_context *context, size_t run_count, FILE
         fputs("No tests: each client would be started, checked and stopped.\n", out);
         return;
     }
-    fprintf(out, "Suite %s: %zu tests, %zu pre-run steps, %zu genesis groups\n", suite->hash,
-            suite->test_count, suite->pre_run_count, suite->group_count);
+    fprintf(out, "Suite %s: %s, %s, %s\n", suite->hash,
+            rw_show_count(suite->test_count, "test").text,
+            rw_show_count(suite->pre_run_count, "pre-run step").text,
+            rw_show_count(suite->group_count, "genesis group").text);
     if (context->shard.count)
-        fprintf(out, "  shard %" PRIu64 " of %" PRIu64 ", from %zu tests\n", context->shard.index,
-                context->shard.count, context->whole_test_count);
+        fprintf(out, "  shard %" PRIu64 " of %" PRIu64 ", from %s\n", context->shard.index,
+                context->shard.count, rw_show_count(context->whole_test_count, "test").text);
     fprintf(out, "  captures %" PRIu64 ", each with warmup %" PRIu64 " and repeats %" PRIu64 "%s\n",
             plan->captures, plan->warmup, plan->repeats,
             plan->interleave && run_count > 1 ? "; the instances take turns" : "");

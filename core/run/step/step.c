@@ -146,7 +146,7 @@ int rw_step_play(struct rw_step_sender *sender, const struct rw_step_spec *spec,
             return 0;
         if (spec->test)
             continue;
-        rw_progress("pre-run steps: line %" PRIu64 " of %s", p.line_number, spec->path);
+        rw_progress("sending the pre-run step %s up to line %" PRIu64, spec->path, p.line_number);
         if (rw_sleep(rw_client_spec(sender->client)->context->pre_run_pause_ns, err) < 0)
             return -1;
     }

@@ -184,7 +184,8 @@ YAML
 @test "--dry-run prints the plan and starts nothing" {
     reference_suite
     bench 'rollback_strategy: auto' -- --dry-run --shard 1/3
-    expect_run 0 "1 tests" "shard 1 of 3" "chosen because" "Nothing was started"
+    expect_run 0 ": 1 test, " "shard 1 of 3" "chosen because" "Nothing was started"
+    [[ $(grep -ci '^suite [0-9a-f]*: ' <<<"$output") == 1 ]]
     [[ ! -e suite/results ]]
     expect_no_leftovers
 }
