@@ -7,6 +7,7 @@
 #include "core/base/log.h"
 #include "core/base/sha256.h"
 #include "core/base/units.h"
+#include "suites/chain_files.h"
 #include "suites/fingerprint.h"
 #include "suites/reformat.h"
 #include "suites/step.h"
@@ -130,6 +131,8 @@ int rw_steps_digest(struct rw_suite *suite, struct rw_error *err)
     RW_AUTO_FREE char *chunk = rw_alloc(CHUNK_BYTES, 1);
     struct digest digest = {.scratch_dir = suite->scratch_dir, .chunk = chunk};
     rw_sha256_start(&digest.hash);
+    if (suite->chain)
+        digest.hash = suite->chain->hash;
     int result = 0;
     for (size_t i = 0; i < suite->pre_run_count && result == 0; i++)
         result = add_step(&digest, &suite->pre_run_steps[i], err);

@@ -71,6 +71,10 @@ static bool *choose(size_t count, struct rw_shard shard, const uint64_t weights[
 int rw_suite_keep_shard(struct rw_suite *suite, struct rw_shard shard, const uint64_t weights[],
                         struct rw_error *err)
 {
+    if (suite->chain && shard.count > 1)
+        return rw_fail(err, EINVAL,
+                       "a chain cannot be split, since each part would have to execute all the "
+                       "blocks before it; give each machine its own datadir, skip and amount");
     if (shard.count > suite->test_count)
         return rw_fail(err, EINVAL, "%s cannot fill %" PRIu64 " shards",
                        rw_show_count(suite->test_count, "test").text, shard.count);

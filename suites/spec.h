@@ -36,6 +36,7 @@ struct rw_source_kind {
     const char *lacking;                  /* This says why the source has given no test. */
     bool shows_root; /* That message also names the folder that was searched. */
     bool offers_genesis;
+    bool is_chain; /* Its tests follow each other without a reset. */
     /* Checks how the keys go together, and may be NULL. `given` names the keys that are set. */
     int (*check)(struct rw_source *source, const char *const given[], struct rw_error *err);
     /* Adds the tests to the suite, in run order. */

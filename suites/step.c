@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/file.h"
+#include "suites/chain_files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -26,6 +27,16 @@ int rw_step_open(struct rw_step_reader *reader, const char *path, struct rw_erro
     return 0;
 }
 
+void rw_step_open_block(struct rw_step_reader *reader, const struct rw_chain_files *chain,
+                        size_t block)
+{
+    *reader = (struct rw_step_reader){.path = chain->files[RW_CHAIN_PAYLOAD].path,
+                                      .fd = -1,
+                                      .line_number = chain->blocks[block].line_number,
+                                      .chain = chain,
+                                      .block = block};
+}
+
 void rw_step_close(struct rw_step_reader *reader)
 {
     if (reader->path)
@@ -41,6 +52,7 @@ static int refill(struct rw_step_reader *reader, struct rw_error *err)
     struct rw_buf *window = &reader->window;
     if (reader->consumed) {
         window->length -= reader->consumed;
+        reader->window_offset += reader->consumed;
         memmove(window->data, window->data + reader->consumed, window->length);
         reader->consumed = 0;
     }
@@ -59,8 +71,21 @@ static int refill(struct rw_step_reader *reader, struct rw_error *err)
     return 0;
 }
 
+static int next_of_block(struct rw_step_reader *reader, struct rw_span *line, struct rw_error *err)
+{
+    if (reader->lines_read == RW_CHAIN_LINES)
+        return 0;
+    enum rw_chain_line which = reader->lines_read++;
+    if (rw_chain_files_read(reader->chain, reader->block, which, &reader->window, err) < 0)
+        return -1;
+    *line = rw_span_of_buf(&reader->window);
+    return 1;
+}
+
 int rw_step_next(struct rw_step_reader *reader, struct rw_span *line, struct rw_error *err)
 {
+    if (reader->chain)
+        return next_of_block(reader, line, err);
     size_t searched = 0;
     for (;;) {
         const char *start = rw_buf_text(&reader->window) + reader->consumed;
@@ -82,6 +107,11 @@ int rw_step_next(struct rw_step_reader *reader, struct rw_span *line, struct rw_
         if (line->length)
             return 1;
     }
+}
+
+uint64_t rw_step_offset(const struct rw_step_reader *reader, struct rw_span line)
+{
+    return reader->window_offset + (uint64_t)(line.data - reader->window.data);
 }
 
 int rw_step_next_payload(struct rw_step_reader *reader, struct rw_request *payload,

@@ -3,6 +3,7 @@
 #include "core/base/cancel.h"
 #include "core/base/file.h"
 #include "core/http/http.h"
+#include "suites/chain_files.h"
 
 #include <strings.h>
 
@@ -99,10 +100,19 @@ static void free_step(struct rw_step_file *step)
     free(step->fingerprint);
 }
 
+struct rw_test rw_test_new(const char *name)
+{
+    return (struct rw_test){.name = rw_strdup(name),
+                            .steps = rw_alloc(RW_STAGE_COUNT, sizeof(struct rw_step_file))};
+}
+
 void rw_test_free(struct rw_test *test)
 {
-    for (int stage = 0; stage < RW_STAGE_COUNT; stage++)
-        free_step(&test->steps[stage]);
+    if (test->steps && !test->chain) {
+        for (int stage = 0; stage < RW_STAGE_COUNT; stage++)
+            free_step(&test->steps[stage]);
+        free(test->steps);
+    }
     for (size_t i = 0; i < test->rejection_count; i++) {
         free(test->rejections[i].block_hash);
         free(test->rejections[i].validation_error);
@@ -134,6 +144,7 @@ void rw_suite_free(struct rw_suite *suite)
     free(suite->warm_up_steps);
     free(suite->tests);
     free(suite->groups);
+    rw_chain_files_free(suite->chain);
     free(suite->bundle.start_hash);
     free(suite->bundle.end_hash);
     cJSON_Delete(suite->source);

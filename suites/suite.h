@@ -40,10 +40,13 @@ struct rw_genesis_group {
 
 struct rw_test {
     char *name;
-    struct rw_step_file steps[RW_STAGE_COUNT];
+    struct rw_step_file *steps;           /* There are RW_STAGE_COUNT of them. */
     const struct rw_genesis_group *group; /* This is NULL in a suite without groups. */
     struct rw_rejection *rejections;
     size_t rejection_count;
+    /* A block of a chain has no step files. Its test step is the block with this index. */
+    const struct rw_chain_files *chain;
+    size_t block;
     /* These come from fixtures and opcode files, and each may be NULL. */
     char *eest_info_json;
     char *opcode_count_json;
@@ -73,6 +76,7 @@ struct rw_suite {
     /* If there are groups, they cover all tests, in order. */
     struct rw_genesis_group *groups;
     size_t group_count;
+    struct rw_chain_files *chain; /* If it is set, every test is one of its blocks. */
 
     cJSON *source;       /* summary.json shows this as `source`. */
     char *filter;        /* This is NULL without a filter. */

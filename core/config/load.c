@@ -71,6 +71,16 @@ static int check_repeats(const struct rw_plan *plan, const struct rw_node *bench
     return 0;
 }
 
+static int check_chain(const struct rw_plan *plan, const struct rw_node *benchmark,
+                       struct rw_error *err)
+{
+    if (!plan->tests.source || !plan->tests.source->kind->is_chain || !plan->self_warm_up)
+        return 0;
+    return rw_node_fail(rw_node_get(benchmark, "self_warm_up"), err,
+                        "does not go with a chain, whose blocks the client cannot execute ahead "
+                        "of their turn; set the chain's own 'warmup' instead");
+}
+
 static void put_flag(struct rw_arena *arena, struct rw_node *root, const char *const sections[],
                      const char *key, const char *value, const char *flag)
 {
@@ -111,7 +121,8 @@ static int load(struct rw_plan *plan, const char *const files[],
 
     if (rw_decode(plan->arena, rw_config_keys, root, plan, err) < 0 ||
         finish_s3(plan, benchmark, err) < 0 || check_repeats(plan, benchmark, err) < 0 ||
-        rw_finish_suite(plan->arena, &plan->tests, rw_node_get(benchmark, "tests"), err) < 0)
+        rw_finish_suite(plan->arena, &plan->tests, rw_node_get(benchmark, "tests"), err) < 0 ||
+        check_chain(plan, benchmark, err) < 0)
         return -1;
     if (!rw_node_text(root, "global.log_level"))
         plan->log_level = NULL;

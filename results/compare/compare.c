@@ -1,6 +1,7 @@
 /* Matches two runs' tests, and says what limits the comparison. */
 #include "results/compare/compare.h"
 
+#include "results/compare/chain.h"
 #include "results/model/manifest.h"
 
 #include <string.h>
@@ -123,6 +124,8 @@ static void estimate_ratios(struct rw_run_comparison *c)
     struct rw_sampling sampling = {.paired = c->paired,
                                    .a_restarts = rw_streq(c->a.caches, "cold"),
                                    .b_restarts = rw_streq(c->b.caches, "cold")};
+    if (rw_compare_chain(c, sampling))
+        return;
     c->suite = rw_ratios_estimate(inputs, count, sampling);
     const struct rw_ratio_test *input = inputs;
     for (struct rw_compared *test = c->tests; test < end; test++) {
@@ -229,7 +232,7 @@ static void add_notes(struct rw_run_comparison *c)
         singles += test->standing == RW_COMPARED && !test->ratio.has_interval;
         too_wide += rw_ratio_is_too_wide(&test->ratio, test->ratio.corrected);
     }
-    if (singles > 0)
+    if (singles > 0 && !c->is_chain)
         rw_strv_addf(&c->notes,
                      "%zu of the tests have a single sample or capture, so they count only towards "
                      "the suite; to judge each by itself, set runner.benchmark.captures",

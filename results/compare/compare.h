@@ -2,7 +2,7 @@
 #pragma once
 
 #include "results/read/run_table.h"
-#include "results/stats/ratios.h"
+#include "results/stats/chain_ratios.h"
 
 /* Tests are listed in the order of their standings. */
 enum rw_standing {
@@ -42,7 +42,9 @@ struct rw_run_comparison {
     size_t count;
     size_t standings[RW_STANDINGS];
     size_t changes[RW_CHANGE_SLOWER + 1];
-    struct rw_suite_ratio suite;
+    struct rw_suite_ratio suite; /* For a chain, this is the ratio of the mean latency. */
+    bool is_chain;
+    struct rw_chain_ratios chain;
     struct rw_strv warnings; /* These say how the runs are not alike. */
     struct rw_strv notes;    /* These say what widens the intervals, and what to set. */
 };

@@ -31,6 +31,14 @@ static char *find_doubt(const struct rw_run_comparison *c, double limit)
             "one test with a single sample or capture cannot tell a change from noise");
     if (is_undecided(suite, suite->interval, limit) && suite->interval.high > SUITE_SLOWDOWN)
         return rw_strdup("the samples are too few or too noisy to rule out a suite twice as slow");
+    const struct rw_ratio *tail = &c->chain.tail;
+    if (tail->value > RW_MAX(limit, TEST_SLOWDOWN) && is_undecided(tail, tail->corrected, limit))
+        return rw_format("the tail took %.1f times as long, and its samples are too few or too "
+                         "noisy to confirm that",
+                         tail->value);
+    /* Among the many blocks of a chain, some block always meets a stall. */
+    if (c->is_chain)
+        return NULL;
     for (const struct rw_compared *test = c->tests; test < c->tests + c->count; test++) {
         const struct rw_ratio *ratio = &test->ratio;
         if (ratio->value <= RW_MAX(limit, TEST_SLOWDOWN) ||
@@ -75,7 +83,10 @@ void rw_gate_judge(struct rw_gate *gate, const struct rw_run_comparison *compari
 {
     /* The gate looks at one end only, so the suite's plain interval errs in just 2.5% of cases. */
     if (comparison->suite.ratio.has_interval)
-        judge_slowdown(gate, "the suite", comparison->suite.ratio.interval.low);
+        judge_slowdown(gate, comparison->is_chain ? "the mean" : "the suite",
+                       comparison->suite.ratio.interval.low);
+    if (comparison->chain.tail.has_interval)
+        judge_slowdown(gate, "the tail", comparison->chain.tail.corrected.low);
     if (comparison->standings[RW_NOT_RUN_IN_B] > 0)
         rw_strv_addf(&gate->reasons, "B did not run %zu of the tests that passed in A",
                      comparison->standings[RW_NOT_RUN_IN_B]);

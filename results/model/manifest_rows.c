@@ -17,6 +17,9 @@ const struct rw_manifest_row rw_manifest_rows[] = {
                "benchmark.tests.source.*.steps.* benchmark.tests.source.local.base_dir "
                "benchmark.tests.source.git.repo benchmark.tests.source.git.version "
                "benchmark.tests.source.archive.file benchmark.tests.source.archive.parts "
+               "benchmark.tests.source.chain.payloads benchmark.tests.source.chain.fcus "
+               "benchmark.tests.source.chain.skip benchmark.tests.source.chain.warmup "
+               "benchmark.tests.source.chain.amount "
                "benchmark.tests.source.eest_fixtures.github_re* "
                "benchmark.tests.source.eest_fixtures.*fixtures_*"},
     {ON(REFUSES, WARNS, REFUSES), "hash of the warm-up steps", .path = "rewind.manifest.warm_up_hash",

@@ -3,6 +3,9 @@
 
 #include "core/base/log.h"
 #include "core/base/units.h"
+#include "results/read/chain_totals.h"
+#include "results/render/chain_comparison.h"
+#include "results/render/chain_summary.h"
 #include "results/render/table.h"
 
 enum { REASONS_SHOWN = 10, REASON_BYTES = 300 };
@@ -30,9 +33,20 @@ static void print_run(struct rw_document *document, const char *name,
                      client ? client : "unknown client", run->strategy);
 }
 
+static void print_verdict(struct rw_document *document, const char *subject,
+                          const struct rw_ratio *ratio, const char *extent)
+{
+    RW_AUTO_FREE char *interval = ratio->has_interval
+                                      ? rw_format("95%% interval %s, corrected %s",
+                                                  show_interval(ratio, ratio->interval).text,
+                                                  show_interval(ratio, ratio->corrected).text)
+                                      : rw_strdup("no interval");
+    rw_document_line(document, "%s: %s. B takes %.3f times A's time (%s; %s)", subject,
+                     rw_change_name(ratio->change), ratio->value, interval, extent);
+}
+
 static void print_headline(struct rw_document *document, const struct rw_run_comparison *c)
 {
-    const struct rw_ratio *suite = &c->suite.ratio;
     rw_document_heading(document, "B against A");
     print_run(document, "A", &c->a);
     print_run(document, "B", &c->b);
@@ -40,16 +54,17 @@ static void print_headline(struct rw_document *document, const struct rw_run_com
         rw_document_line(document, "No test was measured in both runs.");
         return;
     }
-    RW_AUTO_FREE char *interval = suite->has_interval
-                                      ? rw_format("95%% interval %s, corrected %s",
-                                                  show_interval(suite, suite->interval).text,
-                                                  show_interval(suite, suite->corrected).text)
-                                      : rw_strdup("no interval");
-    rw_document_line(document, "Suite: %s. B takes %.3f times A's time (%s; geometric mean of %zu)",
-                     rw_change_name(suite->change), suite->value, interval, c->suite.tests);
-    rw_document_line(document, "Tests: %zu slower, %zu faster, %zu cannot tell, %zu not compared",
-                     c->changes[RW_CHANGE_SLOWER], c->changes[RW_CHANGE_FASTER],
-                     c->changes[RW_CHANGE_CANNOT_TELL], c->count - c->standings[RW_COMPARED]);
+    RW_AUTO_FREE char *extent =
+        rw_format(c->is_chain ? "%zu blocks" : "geometric mean of %zu", c->suite.tests);
+    print_verdict(document, c->is_chain ? "Mean" : "Suite", &c->suite.ratio, extent);
+    RW_AUTO_FREE char *slowest = rw_format("mean of the slowest %d%%", RW_TAIL_PERCENT);
+    if (c->is_chain)
+        print_verdict(document, "Tail", &c->chain.tail, slowest);
+    else
+        rw_document_line(document,
+                         "Tests: %zu slower, %zu faster, %zu cannot tell, %zu not compared",
+                         c->changes[RW_CHANGE_SLOWER], c->changes[RW_CHANGE_FASTER],
+                         c->changes[RW_CHANGE_CANNOT_TELL], c->count - c->standings[RW_COMPARED]);
     rw_document_line(document, "Captures: %zu of A, %zu of B; %s", c->a_captures, c->b_captures,
                      c->paired ? "interleaved, so samples are paired" : "not interleaved");
 }
@@ -88,7 +103,8 @@ static void print_gate(struct rw_document *document, const struct rw_run_compari
 static void print_uncompared(struct rw_document *document, const struct rw_run_comparison *c)
 {
     RW_AUTO_TABLE struct rw_table table = rw_table_new("test,verdict,reason");
-    for (size_t i = 0; i < c->count && c->tests[i].standing != RW_COMPARED; i++) {
+    size_t count = c->count - c->standings[RW_COMPARED];
+    for (size_t i = 0; i < rw_chain_rows_shown(&c->a, count); i++) {
         const char *reason = rw_compared_reason(&c->tests[i]);
         RW_AUTO_FREE char *cut = reason ? rw_excerpt(rw_span_of(reason), REASON_BYTES) : NULL;
         rw_table_add(&table, RW_CELL_CODE, c->tests[i].name);
@@ -99,6 +115,7 @@ static void print_uncompared(struct rw_document *document, const struct rw_run_c
         return;
     rw_document_heading(document, "Not compared");
     rw_table_print(&table, document);
+    rw_chain_print_left_out(document, &c->a, count);
 }
 
 static void print_compared(struct rw_document *document, const struct rw_run_comparison *c)
@@ -139,7 +156,10 @@ static void print_for_people(struct rw_document *document, const struct rw_run_c
     print_list(document, "Warnings", &c->warnings, SIZE_MAX);
     print_list(document, "Notes", &c->notes, SIZE_MAX);
     print_uncompared(document, c);
-    print_compared(document, c);
+    if (c->is_chain)
+        rw_chain_comparison_print(document, c);
+    else
+        print_compared(document, c);
 }
 
 /* ---- for programs ---- */
@@ -178,11 +198,13 @@ static void print_csv(struct rw_document *document, const struct rw_run_comparis
 }
 
 static void write_run(struct rw_jw *w, const char *key, const struct rw_run_table *run,
-                      size_t captures)
+                      size_t captures, const struct rw_latency *latency)
 {
     rw_jw_object(w, key);
     rw_run_table_write_identity(run, w);
     rw_jw_uint(w, "captures", captures);
+    if (latency)
+        rw_latency_write(latency, w);
     rw_jw_end_object(w);
 }
 
@@ -224,8 +246,8 @@ static void print_json(const struct rw_run_comparison *c, const struct rw_gate *
 {
     RW_AUTO_JW struct rw_jw w = {0};
     rw_jw_object(&w, NULL);
-    write_run(&w, "a", &c->a, c->a_captures);
-    write_run(&w, "b", &c->b, c->b_captures);
+    write_run(&w, "a", &c->a, c->a_captures, c->is_chain ? &c->chain.a : NULL);
+    write_run(&w, "b", &c->b, c->b_captures, c->is_chain ? &c->chain.b : NULL);
     rw_jw_bool(&w, "paired", c->paired);
     rw_jw_object(&w, "suite");
     rw_jw_text(&w, "verdict", rw_change_name(c->suite.ratio.change));
@@ -233,6 +255,12 @@ static void print_json(const struct rw_run_comparison *c, const struct rw_gate *
     if (c->suite.tests > 0)
         write_ratio(&w, &c->suite.ratio);
     rw_jw_end_object(&w);
+    if (c->is_chain) {
+        rw_jw_object(&w, "tail");
+        rw_jw_text(&w, "verdict", rw_change_name(c->chain.tail.change));
+        write_ratio(&w, &c->chain.tail);
+        rw_jw_end_object(&w);
+    }
     if (gate) {
         rw_jw_object(&w, "gate");
         rw_jw_double(&w, "percent", gate->percent);

@@ -1,6 +1,8 @@
 /* A run's table of tests in each format. */
 #include "results/render/summary.h"
 
+#include "results/read/chain_totals.h"
+#include "results/render/chain_summary.h"
 #include "results/render/headline.h"
 #include "results/render/markup.h"
 #include "results/render/table.h"
@@ -61,7 +63,8 @@ static void print_for_people(struct rw_document *document, const struct rw_run_t
                              repeats ? "      95% interval,samples," : "");
     RW_AUTO_TABLE struct rw_table table = rw_table_new(titles);
     table.left_out = RW_SUMMARY_LEFT_OUT;
-    for (const struct rw_row *row = run->rows; row < run->rows + run->count; row++) {
+    const struct rw_row *end = run->rows + rw_chain_rows_shown(run, run->count);
+    for (const struct rw_row *row = run->rows; row < end; row++) {
         rw_table_add(&table, RW_CELL_CODE, row->name);
         add_figures(&table, row, repeats);
         add_verdict(&table, run, row);
@@ -69,6 +72,7 @@ static void print_for_people(struct rw_document *document, const struct rw_run_t
     const char *fold = "<details>\n<summary>MGas/s of each test, slowest first</summary>\n\n";
     rw_document_write(document, "\n%s", markdown ? fold : "");
     rw_table_print(&table, document);
+    rw_chain_print_left_out(document, run, run->count);
     rw_document_write(document, "%s", markdown ? "\n</details>\n" : "");
 }
 
@@ -126,6 +130,8 @@ static void print_json(struct rw_document *document, const struct rw_run_table *
     rw_jw_end_object(&w);
     write_spread(&w, "mgas_per_s", &run->rate);
     write_spread(&w, "step_mgas_per_s", &run->step_rate);
+    struct rw_chain_totals totals = rw_chain_totals_of(run);
+    rw_chain_totals_write(&totals, &w);
     rw_jw_array(&w, "tests");
     for (size_t i = 0; i < run->count; i++) {
         rw_jw_object(&w, NULL);

@@ -170,7 +170,7 @@ static int add_fixture(struct rw_eest *eest, const char *id, enum format format,
     struct rw_fixture *fixture = RW_APPEND(eest->fixtures, eest->fixture_count);
     fixture->id = rw_strdup(id);
     fixture->config_json = compact(m->config);
-    fixture->test.name = rw_strdup(name_of(id));
+    fixture->test = rw_test_new(name_of(id));
     describe_test(&fixture->test, m->info);
     if (format == PLAIN && make_own_group(dir, m, fixture, err) < 0)
         return -1;

@@ -38,6 +38,8 @@ void rw_build_describe(struct rw_build *build, const char *key, const char *text
 void rw_build_describe_list(struct rw_build *build, const char *key, const char *const texts[]);
 
 void rw_step_file_set(struct rw_step_file *step, const char *path, const char *shown_path);
+/* Returns a test that lacks all its steps so far. */
+struct rw_test rw_test_new(const char *name);
 void rw_test_free(struct rw_test *test);
 
 static inline bool rw_has_items(const char *const texts[])

@@ -254,7 +254,7 @@ static int add_test(struct rw_build *build, const struct match *files, size_t co
     if (!selected)
         return 0;
     struct rw_test *test = RW_APPEND(build->suite->tests, build->suite->test_count);
-    test->name = rw_strdup(files->name);
+    *test = rw_test_new(files->name);
     const struct match *taken = NULL;
     for (const struct match *file = files; file < files + count; file++) {
         if (!taken || taken->stage != file->stage) {

@@ -84,6 +84,11 @@ Test(properties, hold_for_steps)
     check("steps", fuzz_steps, 1500);
 }
 
+Test(properties, hold_for_chains)
+{
+    check("chain", fuzz_chain, 600);
+}
+
 Test(properties, hold_for_fixtures)
 {
     check("fixtures", fuzz_fixtures, 800);

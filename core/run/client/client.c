@@ -54,8 +54,10 @@ int rw_client_open(const struct rw_client_spec *spec, struct rw_client **client,
     made->spec = *spec;
     made->timeout_ns = spec->instance->call_timeout_ns;
     made->baseline = &unknown;
-    if (suite &&
-        !rw_first_payload(suite->pre_run_steps, suite->pre_run_count, &made->first_payload))
+    if (suite && suite->chain)
+        (void)rw_chain_payload(suite->chain, 0, &made->first_payload, NULL);
+    else if (suite &&
+             !rw_first_payload(suite->pre_run_steps, suite->pre_run_count, &made->first_payload))
         rw_first_payload(spec->tests->steps, RW_STAGE_COUNT, &made->first_payload);
     return set_up(made, err);
 }

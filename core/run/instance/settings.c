@@ -92,6 +92,8 @@ cJSON *rw_settings_facts(const struct rw_context *context, const struct rw_insta
     cJSON_AddNumberToObject(facts, "method", RW_METHOD);
     if (context->suite && *context->suite->warm_up_hash)
         cJSON_AddStringToObject(facts, "warm_up_hash", context->suite->warm_up_hash);
+    if (context->suite && context->suite->chain)
+        cJSON_AddTrueToObject(facts, "is_chain");
 
     if (instance->genesis)
         cJSON_AddTrueToObject(facts, "genesis_is_configured");

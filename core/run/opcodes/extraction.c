@@ -3,9 +3,9 @@
 #include "core/base/cancel.h"
 #include "core/base/log.h"
 #include "core/run/opcodes/trace.h"
+#include "core/run/payloads.h"
 #include "results/read/journal.h"
 #include "results/write/opcodes_file.h"
-#include "suites/step.h"
 
 /* After so many, the client is taken to be unable to trace at all. */
 enum { MAX_FAILURES_IN_A_ROW = 3 };
@@ -57,7 +57,7 @@ static int trace_payloads(struct rw_client *client, const struct rw_test *test, 
         return rw_fail(err, ESRCH, "the client is not running");
     RW_AUTO_STEP struct rw_step_reader reader = {0};
     struct rw_request payload;
-    int got = rw_step_open(&reader, test->steps[RW_STAGE_TEST].path, err);
+    int got = rw_test_open(&reader, test, err);
     while (got >= 0 && (got = rw_step_next_payload(&reader, &payload, err)) > 0) {
         struct rw_tally tally = {0};
         if (payload.gas_used > 0 && !rw_test_rejection(test, payload.block_hash))

@@ -57,6 +57,12 @@ static int check_fit(const struct rw_plan *plan, const struct rw_instance *insta
                        "repeats and warmup need a reset that makes the client forget its blocks, "
                        "and %s does not do that for %s; set rollback_strategy to auto",
                        strategy->name, instance->client->name);
+    if (plan->warmup && strategy->caches != RW_CACHES_WARM && plan->tests.source &&
+        plan->tests.source->kind->is_chain)
+        return rw_fail(err, EINVAL,
+                       "%s would undo the unmeasured passes of runner.benchmark.warmup; set the "
+                       "chain's own 'warmup' instead",
+                       strategy->name);
     reset->options = (struct rw_plugin_options){.table = strategy->options};
     if (set_options(reset, instance->checkpoint_options, true, err) < 0)
         return -1;

@@ -6,6 +6,7 @@
 #include "core/run/client/result_cache.h"
 #include "core/run/payloads.h"
 #include "core/run/profile/recording.h"
+#include "core/run/replay/chain_pass.h"
 #include "core/run/replay/post_test.h"
 #include "core/run/reset/chain.h"
 #include "core/run/reset/warm_up.h"
@@ -22,6 +23,7 @@ struct rw_replay {
     struct rw_phase_timer *timer;
     struct rw_block_set cleared_blocks; /* A trace has shown that these touch no precompile. */
     unsigned disturbed_in_a_row;        /* So many samples stayed disturbed despite retakes. */
+    struct rw_chain_pass pass;
 
     /* The rest belongs to the current test. */
     const struct rw_test *test;
@@ -86,7 +88,7 @@ static int play(struct rw_replay *r, enum rw_stage stage, struct rw_error *err)
     };
     bool is_profiled = r->spec->instance->profiler.preset;
     struct rw_step_spec spec = {.step = steps[stage],
-                                .path = r->test->steps[stage].path,
+                                .path = rw_test_path(r->test, stage),
                                 .test = r->test,
                                 .known_blocks = &r->known_blocks,
                                 .is_at_rest = stage == RW_STAGE_TEST && !is_profiled};
@@ -193,15 +195,18 @@ static int reach_start(struct rw_replay *r, struct rw_error *err)
     bool drops_caches = r->spec->instance->drop_memory_caches;
     int64_t started = rw_now_ns();
     RW_AUTO_FREE char *full_reset = NULL;
+    bool is_reset =
+        r->mode == RW_REPLAY_AFTER_RESET || !rw_chain_pass_reaches(&r->pass, r->baseline, r->test);
     if (r->mode == RW_REPLAY_AFTER_RESET)
         r->mode = RW_REPLAY_MEASURE; /* A second attempt needs a reset of its own. */
-    else if (rw_baseline_reset(r->baseline, &full_reset, err) < 0)
+    else if (is_reset && rw_baseline_reset(r->baseline, &full_reset, err) < 0)
         return rw_wrap(err, "resetting before the test '%s'", r->test->name);
     if (!r->full_reset)
         r->full_reset = RW_TAKE(full_reset);
     /* Neither the warm-up nor the wait for rest is part of the reset. */
     r->sample.reset_ns = rw_now_ns() - started;
-    if (rw_baseline_begin_test(r->baseline, r->test, &r->sample.caches, err) < 0 ||
+    const char **caches = &r->sample.caches;
+    if (rw_chain_pass_begin_test(&r->pass, r->baseline, r->test, is_reset, caches, err) < 0 ||
         (drops_caches && await_rest(r, err) < 0))
         return -1;
     started = rw_now_ns();
@@ -246,6 +251,7 @@ static int run_once(struct rw_replay *r, struct rw_error *err)
         check_files(r->test, err) < 0)
         return -1;
     rw_client_note_executed(r->client, RW_EXECUTED_TEST_OR_WARM_UP);
+    rw_chain_pass_end_test(&r->pass, r->test, &r->outcome);
     if (r->outcome.client_lost)
         rw_baseline_break(r->baseline, r->outcome.reason.message);
     /* A shutdown signals the client too. That is not the test's failure, and a resumed run would
@@ -264,11 +270,12 @@ static const char *why_again(const struct rw_step_outcome *outcome)
     return outcome->retried ? "a measured payload had to be sent again" : NULL;
 }
 
-/* A profiler runs beside the client on purpose, and a second try needs a reset that forgets. */
+/* A profiler runs beside the client on purpose, and a second try needs a reset that forgets. In a
+ * chain it would also need all the blocks before it again, so the sample only keeps its mark. */
 static bool should_retake(const struct rw_replay *r)
 {
     const struct rw_step_outcome *outcome = &r->outcome;
-    return outcome->use.disturbed && !outcome->failed && !outcome->cached &&
+    return outcome->use.disturbed && !outcome->failed && !outcome->cached && !r->test->chain &&
            r->mode != RW_REPLAY_WARM_UP && r->sample.retakes < r->spec->context->plan->retakes &&
            r->disturbed_in_a_row < MAX_DISTURBED_IN_A_ROW && !r->spec->instance->profiler.preset &&
            rw_strategy_forgets(r->strategy, r->spec->instance);

@@ -3,6 +3,7 @@
 #include "core/base/log.h"
 #include "core/run/payloads.h"
 #include "core/run/reset/chain.h"
+#include "core/run/step/catch_up.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -85,6 +86,8 @@ int rw_pre_run_play(struct rw_baseline *b, struct rw_error *err)
     const struct rw_suite *suite = b->spec->context->suite;
     struct rw_block head;
     bool applied = false, played = false;
+    if (suite && suite->chain)
+        return rw_catch_up_before_capture(&b->sender, err);
     if (!suite || !suite->pre_run_count)
         return 0;
     if (rw_client_head(b->client, &head, err) < 0)

@@ -135,7 +135,8 @@ int rw_step_play(struct rw_step_sender *sender, const struct rw_step_spec *spec,
         .sender = sender, .spec = spec, .outcome = outcome, .is_at_rest = spec->is_at_rest};
     RW_AUTO_STEP struct rw_step_reader reader = {0};
     struct rw_span line;
-    int got = rw_step_open(&reader, spec->path, err);
+    int got = spec->test && spec->step == RW_RESULT_TEST ? rw_test_open(&reader, spec->test, err)
+                                                         : rw_step_open(&reader, spec->path, err);
     while (got >= 0 && (got = rw_step_next(&reader, &line, err)) > 0) {
         p.line_number = reader.line_number;
         if (p.line_number < spec->first_line)
