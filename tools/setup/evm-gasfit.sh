@@ -12,6 +12,6 @@ if [[ ! -x $dir/bin/evm-gasfit ]]; then
     python3 -m venv --clear "$dir"
     # Only a small part of its libraries is ever loaded, and the first start compiles that part.
     "$dir/bin/pip" install --quiet --disable-pip-version-check --no-compile "evm-gasfit==$version" >&2
-    "$dir/bin/evm-gasfit" --help >/dev/null
+    env -u PYTHONDONTWRITEBYTECODE "$dir/bin/evm-gasfit" --help >/dev/null
 fi
 ln -sf "$dir/bin/evm-gasfit" "$REWIND_TOOLS/bin/evm-gasfit"
