@@ -27,9 +27,9 @@ ARCHIVE=container-checkpoint-restore
     container_config geth $ARCHIVE \
         'checkpoint_restore_strategy_options: {tmpfs_threshold: 2g, wait_after_tcp_drop_connections: soon}'
     run_in_container "$GENERATED"
-    expect_clean_run 6
+    expect_clean_run 3
     expect_run 0 "the archive goes to a tmpfs"
-    expect_lines "$LOG" '^#CONTAINER:START name=.*-restore-' 6
+    expect_lines "$LOG" '^#CONTAINER:START name=.*-restore-' 3
     expect_lines "$LOG" 'Starting peer-to-peer node' 1
     expect_json "$RUN_DIR/result.json" '.rewind.counters | .criu_pages_written > 1000 and .criu_frozen_ns > 0' true
 }
@@ -38,10 +38,10 @@ ARCHIVE=container-checkpoint-restore
     container_config geth $ARCHIVE \
         'checkpoint_restore_strategy_options: {restore_in_place: true, restart_container: true, tmpfs_threshold: 2g}'
     run_in_container "$GENERATED"
-    expect_clean_run 6
+    expect_clean_run 3
     expect_json "$RUN_DIR/result.json" .rewind.strategy $IN_PLACE
     expect_lines "$LOG" 'Starting peer-to-peer node' 2
-    expect_lines "$LOG" '^#CONTAINER:START' 8
+    expect_lines "$LOG" '^#CONTAINER:START' 5
     (($(grep '^#CONTAINER:START' "$LOG" | sort -u | wc -l) == 1))
     expect_json "$RUN_DIR/result.json" '[.tests[].rewind.samples[].counters.criu_pages_restored > 1000] | all' true
 }

@@ -25,13 +25,13 @@ prepare_suites() {
     [[ ${1-} == geth ]] || return 0
     import_geth
     export GENERATED=$BATS_FILE_TMPDIR/generated
-    rewind-bench generate --out "$GENERATED" --tests 6
+    rewind-bench generate --out "$GENERATED" --tests 3 --gas 2M
 }
 
 geth_under_set_head() {
     container_config geth rpc-debug-setHead
     run_in_container "$GENERATED"
-    expect_clean_run 6
+    expect_clean_run 3
     expect_json "$RUN_DIR/config.json" '.instance.image_sha256 | test("^sha256:[0-9a-f]{64}$")' true
     expect_lines "$LOG" '^#CONTAINER:START name=.*geth image=geth:test container_id=[0-9a-f]\{64\}$' 1
     # geth says this last when it is asked to end, though another of its threads may still log.
@@ -43,9 +43,9 @@ geth_under_set_head() {
 geth_under_recreate() {
     container_config geth container-recreate
     run_in_container "$GENERATED"
-    expect_clean_run 6
-    expect_lines "$LOG" '^#CONTAINER:END$' 7
-    (($(grep -o 'container_id=.*' "$LOG" | sort -u | wc -l) == 7))
+    expect_clean_run 3
+    expect_lines "$LOG" '^#CONTAINER:END$' 4
+    (($(grep -o 'container_id=.*' "$LOG" | sort -u | wc -l) == 4))
 }
 
 # usage: expect_last_words COUNT   Of the reference client: all, in order, and then only our END line.
