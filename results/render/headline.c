@@ -1,5 +1,6 @@
 #include "results/render/headline.h"
 
+#include "results/read/chain_totals.h"
 #include "results/render/chain_summary.h"
 #include "results/render/markup.h"
 #include "results/render/table.h"
@@ -138,8 +139,10 @@ void rw_headline_print(struct rw_document *document, const struct rw_run_table *
     bool markdown = document->format == RW_AS_MARKDOWN;
     print_fact(document, markdown ? "## Run " : "Run ", run->run_id, markdown ? "\n\n" : "\n");
     print_counts(document, run);
-    rw_chain_summary_print(document, run);
-    print_sizes(document, run);
+    if (rw_run_is_chain(run))
+        rw_chain_summary_print(document, run);
+    else
+        print_sizes(document, run);
     print_setup(document, run);
     print_caveats(document, run);
 }

@@ -1,6 +1,8 @@
 #include "results/render/side_by_side.h"
 
 #include "core/base/units.h"
+#include "results/read/chain_totals.h"
+#include "results/render/chain_summary.h"
 #include "results/render/table.h"
 
 char *rw_marked_label(const struct rw_labelled_run *run)
@@ -46,6 +48,7 @@ static void print_for_people(struct rw_document *document, const struct rw_ranki
     for (size_t i = 0; i < runs->count; i++) {
         RW_AUTO_FREE char *label = rw_marked_label(&runs->items[i]);
         rw_labelled_run_print(&runs->items[i], document);
+        rw_chain_summary_print(document, &runs->items[i].table);
         rw_table_column(&table, label);
     }
     rw_table_column(&table, "remark");
@@ -108,6 +111,8 @@ void rw_ranking_write(const struct rw_ranking *ranking, struct rw_jw *w)
         rw_jw_object(w, NULL);
         rw_labelled_run_write(&ranking->runs.items[i], w);
         write_place(w, &ranking->suite[i]);
+        struct rw_chain_totals totals = rw_chain_totals_of(&ranking->runs.items[i].table);
+        rw_chain_totals_write(&totals, w);
         rw_jw_end_object(w);
     }
     rw_jw_end_array(w);

@@ -137,5 +137,6 @@ expect_counts() {
     rewind-bench compare fast suite/results --format json >both.json
     expect_json both.json '[.suite.tests, ([.tests[].verdict] | unique), .tail.ratio > 1]' '[6,["cannot tell"],true]'
     expect_json both.json '.b.latency_ns.mean / .a.latency_ns.mean / .suite.ratio * 1e5 | round' 100000
-    expect_json both.json .b.latency_ns "$(rewind-bench summary suite/results --format json | jq -c .latency_ns)"
+    expect_json both.json '[(.a, .b).latency_ns]' \
+        "$(rewind-bench summary fast suite/results --format json | jq -c '[.runs[].latency_ns]')"
 }
