@@ -243,7 +243,7 @@ static void write_config(struct gasfit_files *e)
         add_quoted(out, "    - test_name: ", model->function, "\n");
         add_filter(e, model);
         add_quoted(out, "      target_operation: ", model->price->cost->operation.name, "\n");
-        add_quoted(out, "      model_params: {target_coef: ", parameters.items[i], "}\n");
+        add_quoted(out, "      model_params: {target_coef: ", rw_strv_view(&parameters)[i], "}\n");
     }
 }
 

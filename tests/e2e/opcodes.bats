@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # opcode_source and opcode_extraction. tests/e2e/prices.bats counts opcodes on real geth.
+# shellcheck disable=SC2154 # bench sets $dir
 
 load lib/common
 load lib/reference
