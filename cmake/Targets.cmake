@@ -30,9 +30,12 @@ function(rw_sources out folder)
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
-# rw_<name>: one folder as a static library. Further arguments are what it may use.
+# rw_<name>: one folder as a static library. Further arguments are what it may use. A subfolder
+# that is already a library of its own is left out.
 function(rw_library name folder)
   rw_sources(sources ${folder})
+  list(REMOVE_ITEM sources ${RW_LIBRARY_SOURCES} "")
+  set(RW_LIBRARY_SOURCES ${RW_LIBRARY_SOURCES} ${sources} PARENT_SCOPE)
   if(NOT sources)
     add_library(rw_${name} INTERFACE)
     target_link_libraries(rw_${name} INTERFACE ${ARGN})

@@ -1,8 +1,8 @@
 /* This is an instance's `profiler` setting, with its presets. The conventions of plan.h apply. */
 #pragma once
 
+#include "core/base/arena.h"
 #include "core/base/options.h"
-#include "core/config/arena.h"
 
 enum rw_profiler_kind {
     RW_PROFILER_FROM_START, /* It starts with the client, and writes its files at the end. */

@@ -1,11 +1,9 @@
-/* Judges from its receipt whether a block did the work that its name promises. */
+/* Judges from its receipt whether a call did the work that its workload promises. */
 #pragma once
 
-#include "suites/generate/builder.h"
+#include "core/json/tree.h"
 #include "suites/generate/contract.h"
 
-#define RW_TX_GAS 21000
-
-/* The block holds one call to the contract, with `gas` to spend. */
-int rw_check_contract_block(const struct rw_built_block *block, const struct rw_contract *contract,
-                            uint64_t gas, struct rw_error *err);
+/* The receipt is that of one call to the contract, with `gas` to spend. */
+int rw_check_call(const cJSON *receipt, const struct rw_contract *contract,
+                  const struct rw_fork *fork, uint64_t gas, uint64_t *rounds, struct rw_error *err);

@@ -11,8 +11,9 @@
 
 #define START_TIMEOUT_NS (120 * RW_SECOND)
 
-/* No flag closes the peer port, or lifts the request limit on every version of geth. */
+/* No flag closes the peer port, or lifts the limits of a call on every version of geth. */
 static const char settings[] = "[Node]\nHTTPBodyLimit = 134217728\n"
+                               "[Node.HTTPTimeouts]\nWriteTimeout = 600000000000\n"
                                "[Node.P2P]\nListenAddr = \"\"\n";
 
 static char *in_tools_folder(void)
@@ -47,14 +48,16 @@ static int spawn(struct rw_geth *geth, const char *program, const char *genesis_
                  const uint16_t ports[2], const char *dir, struct rw_error *err)
 {
     RW_AUTO_STRV struct rw_strv argv = {0};
-    rw_strv_add_all(&argv, RW_ARGV(program, "--config=geth.toml", "--datadir=data",
-                                   "--syncmode=full", "--nodiscover", "--maxpeers=0", "--nat=none",
-                                   "--ipcdisable", "--verbosity=2", "--http",
-                                   "--http.addr=127.0.0.1", "--http.api=eth,debug,testing",
-                                   "--authrpc.addr=127.0.0.1", "--authrpc.jwtsecret=jwt"));
+    rw_strv_add_all(&argv,
+                    RW_ARGV(program, "--config=geth.toml", "--datadir", RW_GETH_DATADIR,
+                            "--syncmode=full", "--nodiscover", "--maxpeers=0", "--nat=none",
+                            "--ipcdisable", "--history.logs.disable", "--verbosity=2", "--http",
+                            "--http.addr=127.0.0.1", "--http.api=eth,debug,testing",
+                            "--authrpc.addr=127.0.0.1", "--authrpc.jwtsecret=jwt"));
     rw_strv_addf(&argv, "--http.port=%u", ports[0]);
     rw_strv_addf(&argv, "--authrpc.port=%u", ports[1]);
-    rw_strv_addf(&argv, "--override.genesis=%s", genesis_path);
+    if (genesis_path)
+        rw_strv_addf(&argv, "--override.genesis=%s", genesis_path);
     rw_strv_addf(&argv, "--networkid=%d", RW_CHAIN_ID);
     /* geth would move the limit towards its own default, block by block. */
     rw_strv_addf(&argv, "--miner.gaslimit=%" PRIu64, RW_BLOCK_GAS_LIMIT);

@@ -4,6 +4,9 @@
 #include "core/base/child.h"
 #include "core/rpc/client.h"
 
+/* geth keeps its data under this name in its scratch directory. */
+#define RW_GETH_DATADIR "data"
+
 struct rw_geth {
     struct rw_child child;
     struct rw_rpc *rpc;
@@ -15,7 +18,8 @@ struct rw_geth {
  * absolute and the caller's. */
 int rw_geth_find(const char *wanted, char **path, struct rw_error *err);
 
-/* Returns once it answers. Call rw_geth_stop after a failure too. */
+/* Returns once it answers. Without a genesis, its data must be there already. Call rw_geth_stop
+ * after a failure too. */
 int rw_geth_start(struct rw_geth *geth, const char *program, const char *genesis_path,
                   const char *scratch_dir, struct rw_error *err);
 void rw_geth_stop(struct rw_geth *geth);

@@ -30,6 +30,14 @@ struct rw_word rw_word_of(uint64_t number)
     return rw_word_plus((struct rw_word){0}, number);
 }
 
+uint64_t rw_word_low(struct rw_word word)
+{
+    uint64_t low = 0;
+    for (size_t i = sizeof word.bytes - sizeof low; i < sizeof word.bytes; i++)
+        low = low << 8 | word.bytes[i];
+    return low;
+}
+
 struct rw_word_hex rw_word_show(struct rw_word word)
 {
     struct rw_word_hex hex = {"0x"};

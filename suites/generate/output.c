@@ -15,7 +15,23 @@
 
 /* In the order of their removal. They move into place in reverse, so config.yaml stands only beside
  * a whole suite. */
-static const char *const entries[] = {"config.yaml", "genesis.json", "pre-run", "setup", "testing"};
+static const char *const all_entries[] = {
+    "config.yaml",  "genesis.json", "pre-run",        "setup",      "testing",
+    "opcodes.json", "targets.json", "payloads.jsonl", "fcus.jsonl", "datadir"};
+
+/* An entry that is neither written this time nor left from the last is the user's own. */
+static bool is_ours(const struct rw_output *output, const char *entry)
+{
+    RW_AUTO_FREE char *folder = rw_format("%s/", entry);
+    for (size_t i = 0; i < output->old_files.count; i++) {
+        const char *file = output->old_files.items[i];
+        /* A suite has a `setup` folder even if no file lies in it. */
+        if (rw_streq(file, entry) || rw_starts_with(file, folder) ||
+            (rw_streq(entry, "setup") && rw_starts_with(file, "testing/")))
+            return true;
+    }
+    return rw_list_has(output->entries, entry);
+}
 
 static int write_marker(const struct rw_output *output, bool with_old, struct rw_error *err)
 {
@@ -45,8 +61,9 @@ static enum rw_status read_marker(struct rw_output *output, const char *path, st
 static enum rw_status refuse_foreign_files(const struct rw_output *output, struct rw_error *err)
 {
     RW_AUTO_STRV struct rw_strv pending = {0};
-    for (size_t i = 0; i < RW_COUNT(entries); i++)
-        rw_strv_add(&pending, entries[i]);
+    for (size_t i = 0; i < RW_COUNT(all_entries); i++)
+        if (is_ours(output, all_entries[i]))
+            rw_strv_add(&pending, all_entries[i]);
     for (size_t i = 0; i < pending.count; i++) {
         RW_AUTO_FREE char *path = rw_path_join(output->dir, pending.items[i]);
         struct stat status;
@@ -79,10 +96,13 @@ static enum rw_status claim(struct rw_output *output, struct rw_error *err)
     return write_marker(output, false, err);
 }
 
-enum rw_status rw_output_open(struct rw_output *output, const char *dir, struct rw_error *err)
+enum rw_status rw_output_open(struct rw_output *output, const char *dir,
+                              const char *const entries[], struct rw_error *err)
 {
-    *output = (struct rw_output){
-        .dir = rw_path_absolute(dir), .new_files_lock = PTHREAD_MUTEX_INITIALIZER, .lock_fd = -1};
+    *output = (struct rw_output){.entries = entries,
+                                 .dir = rw_path_absolute(dir),
+                                 .new_files_lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .lock_fd = -1};
     if (!*dir || (rw_exists(dir) && !rw_is_dir(dir)))
         return rw_refuse(err, "'%s' is not a folder", dir);
     if (rw_make_dirs(output->dir, err) < 0)
@@ -100,17 +120,22 @@ enum rw_status rw_output_open(struct rw_output *output, const char *dir, struct 
         return RW_FAILED;
     /* Present even in a suite that has no setup step, since config.yaml names it. */
     RW_AUTO_FREE char *setup = rw_path_join(output->partial_dir, "setup");
-    return rw_make_dirs(setup, err);
+    return rw_make_dirs(rw_list_has(entries, "setup") ? setup : output->partial_dir, err);
+}
+
+char *rw_output_stage(struct rw_output *output, const char *path)
+{
+    pthread_mutex_lock(&output->new_files_lock);
+    rw_strv_add(&output->new_files, path);
+    pthread_mutex_unlock(&output->new_files_lock);
+    return rw_path_join(output->partial_dir, path);
 }
 
 int rw_output_add(struct rw_output *output, const char *path, const struct rw_buf *content,
                   struct rw_error *err)
 {
-    RW_AUTO_FREE char *staged = rw_path_join(output->partial_dir, path);
+    RW_AUTO_FREE char *staged = rw_output_stage(output, path);
     RW_AUTO_FREE char *parent = rw_path_dir(staged);
-    pthread_mutex_lock(&output->new_files_lock);
-    rw_strv_add(&output->new_files, path);
-    pthread_mutex_unlock(&output->new_files_lock);
     if (rw_make_dirs(parent, err) < 0)
         return -1;
     return rw_file_write(staged, content->data, content->length, err);
@@ -124,15 +149,15 @@ enum rw_status rw_output_commit(struct rw_output *output, struct rw_error *err)
         return status;
     if (write_marker(output, true, err) < 0)
         return RW_FAILED;
-    for (size_t i = 0; i < RW_COUNT(entries); i++) {
-        RW_AUTO_FREE char *path = rw_path_join(output->dir, entries[i]);
-        if (rw_remove_tree(path, err) < 0)
+    for (size_t i = 0; i < RW_COUNT(all_entries); i++) {
+        RW_AUTO_FREE char *path = rw_path_join(output->dir, all_entries[i]);
+        if (is_ours(output, all_entries[i]) && rw_remove_tree(path, err) < 0)
             return RW_FAILED;
     }
-    for (size_t i = RW_COUNT(entries); i-- > 0;) {
-        RW_AUTO_FREE char *from = rw_path_join(output->partial_dir, entries[i]);
-        RW_AUTO_FREE char *to = rw_path_join(output->dir, entries[i]);
-        if (rename(from, to) < 0)
+    for (size_t i = RW_COUNT(all_entries); i-- > 0;) {
+        RW_AUTO_FREE char *from = rw_path_join(output->partial_dir, all_entries[i]);
+        RW_AUTO_FREE char *to = rw_path_join(output->dir, all_entries[i]);
+        if (rw_list_has(output->entries, all_entries[i]) && rename(from, to) < 0)
             return rw_fail_errno(err, "move %s to %s", from, to);
     }
     return write_marker(output, false, err);

@@ -6,14 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    USUAL_SIZES = 10,
-    SMALLEST_GAS = 200000, /* It pays for two rounds of the dearest workload. */
-    THOUSAND = 1000,
-    MILLION = 1000000,
-};
+enum { THOUSAND = 1000, MILLION = 1000000 };
 
-int rw_generate_parse_gas(const char *text, uint64_t *gas, struct rw_error *err)
+bool rw_generate_parse_amount(const char *text, uint64_t *amount)
 {
     size_t length = strspn(text, "0123456789.");
     char *end = NULL;
@@ -21,24 +16,26 @@ int rw_generate_parse_gas(const char *text, uint64_t *gas, struct rw_error *err)
     static const char units[] = "kmg";
     const char *unit = *end && !end[1] ? strchr(units, tolower((unsigned char)*end)) : NULL;
     if (length == 0 || end != text + length || (*end && !unit))
-        return rw_fail(err, EINVAL, "'%s' is no amount of gas, such as 30M or 750k", text);
+        return false;
     for (const char *step = units; unit && step <= unit; step++)
         number *= THOUSAND;
-    if (number < RW_GENERATE_MIN_GAS || number > RW_GENERATE_MAX_GAS)
+    *amount = number < 0x1p63 ? (uint64_t)(number + 0.5) : UINT64_MAX;
+    /* "10.000" is ten thousand in many countries, and must not pass as ten. */
+    return unit || !strchr(text, '.') || *amount >= THOUSAND;
+}
+
+int rw_generate_parse_gas(const char *text, uint64_t *gas, struct rw_error *err)
+{
+    if (!rw_generate_parse_amount(text, gas))
+        return rw_fail(err, EINVAL, "'%s' is no amount of gas, such as 30M or 750k", text);
+    if (*gas < RW_GENERATE_MIN_GAS || *gas > RW_GENERATE_MAX_GAS)
         return rw_fail(err, EINVAL, "%s gas is not between %dk and %dM", text,
                        RW_GENERATE_MIN_GAS / THOUSAND, RW_GENERATE_MAX_GAS / MILLION);
-    *gas = (uint64_t)(number + 0.5);
     return 0;
 }
 
-/* Evenly spaced up to the largest, in whole thousands. */
-static uint64_t gas_size(size_t index, size_t sizes, uint64_t largest)
-{
-    uint64_t smallest = RW_MAX(largest / sizes, (uint64_t)SMALLEST_GAS);
-    return (smallest + (largest - smallest) * index / (sizes - 1)) / THOUSAND * THOUSAND;
-}
-
-int rw_plan_tests(size_t count, uint64_t largest_gas, struct rw_planned_test **tests,
+int rw_plan_tests(const struct rw_workload_list *workloads, const struct rw_fork *fork,
+                  size_t count, uint64_t largest_gas, struct rw_planned_test **tests,
                   struct rw_error *err)
 {
     if (count < 1 || count > RW_GENERATE_MAX_TESTS)
@@ -47,17 +44,26 @@ int rw_plan_tests(size_t count, uint64_t largest_gas, struct rw_planned_test **t
         return rw_fail(err, EINVAL, "the largest block has %d to %d gas", RW_GENERATE_MIN_GAS,
                        RW_GENERATE_MAX_GAS);
 
-    size_t sizes = RW_MAX((count + rw_workload_count - 1) / rw_workload_count, (size_t)USUAL_SIZES);
+    /* The sizes are evenly spaced up to the largest, in whole thousands. */
+    size_t kinds = workloads->count;
+    size_t sizes = RW_MAX((count + kinds - 1) / kinds, (size_t)RW_GENERATE_SIZES);
+    uint64_t smallest = RW_MAX(largest_gas / sizes, fork->smallest_gas);
+    if (largest_gas - smallest < (sizes - 1) * THOUSAND)
+        return rw_fail(err, EINVAL,
+                       "%zu sizes of a workload would lie under 1000 gas apart: "
+                       "ask for fewer tests, or for more gas",
+                       sizes);
     *tests = rw_alloc(count, sizeof **tests);
     for (size_t i = 0; i < count; i++) {
         struct rw_planned_test *test = &(*tests)[i];
-        test->workload = i % rw_workload_count;
+        test->workload = i % kinds;
         /* Each workload goes through all sizes, each from another start: a short suite has all. */
-        size_t step = (i / rw_workload_count + 3 * test->workload) % sizes;
-        test->gas = gas_size(sizes - 1 - step, sizes, largest_gas);
+        size_t index = sizes - 1 - (i / kinds + 3 * test->workload) % sizes;
+        test->gas =
+            (smallest + (largest_gas - smallest) * index / (sizes - 1)) / THOUSAND * THOUSAND;
         bool whole = test->gas % MILLION == 0;
         snprintf(test->name, sizeof test->name, "%s_%" PRIu64 "%c.txt",
-                 rw_workloads[test->workload].name, test->gas / (whole ? MILLION : THOUSAND),
+                 workloads->items[test->workload].name, test->gas / (whole ? MILLION : THOUSAND),
                  whole ? 'M' : 'k');
     }
     return 0;

@@ -62,9 +62,9 @@ static int by_key(const void *a, const void *b)
 }
 
 /* The first nibble says whether the node is a leaf, and whether the path's length is odd. */
-static void add_path(struct rw_buf *out, const uint8_t nibbles[], size_t count, bool is_leaf)
+void rw_rlp_path(struct rw_buf *out, const uint8_t nibbles[], size_t count, bool is_leaf)
 {
-    uint8_t packed[10] = {(uint8_t)((is_leaf ? 0x20 : 0) | (count % 2 ? 0x10 | nibbles[0] : 0))};
+    uint8_t packed[33] = {(uint8_t)((is_leaf ? 0x20 : 0) | (count % 2 ? 0x10 | nibbles[0] : 0))};
     for (size_t i = count % 2; i < count; i += 2)
         packed[1 + i / 2] = (uint8_t)(nibbles[i] << 4 | nibbles[i + 1]);
     rw_rlp_bytes(out, packed, 1 + count / 2);
@@ -96,10 +96,10 @@ static void add_node(struct rw_buf *out, const struct entry entries[], size_t co
         common++;
     RW_AUTO_BUF struct rw_buf items = {0};
     if (count == 1) {
-        add_path(&items, entries->key + depth, common - depth, true);
+        rw_rlp_path(&items, entries->key + depth, common - depth, true);
         rw_rlp_bytes(&items, entries->value->data, entries->value->length);
     } else if (common > depth) {
-        add_path(&items, entries->key + depth, common - depth, false);
+        rw_rlp_path(&items, entries->key + depth, common - depth, false);
         add_child(&items, entries, count, common);
     } else {
         /* A branch has a child for each nibble, and a seventeenth item, which stays empty. */

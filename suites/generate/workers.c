@@ -2,7 +2,6 @@
 #include "suites/generate/workers.h"
 
 #include "core/base/log.h"
-#include "suites/generate/blocks.h"
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -13,7 +12,8 @@ struct worker {
     const struct rw_work *work;
     atomic_size_t *next_test;
     bool is_first;
-    struct rw_builder builder;
+    struct rw_builder *builder;
+    struct rw_builder own_builder; /* The first worker uses the caller's instead. */
     struct rw_generated_base baseline;
     pthread_t thread;
     bool has_thread;
@@ -35,12 +35,14 @@ static int start(struct worker *worker, size_t index)
     const struct rw_work *work = worker->work;
     struct rw_error *err = &worker->err;
     RW_AUTO_FREE char *dir = rw_format("%s/geth-%zu", work->scratch_dir, index);
-    worker->builder.seed = work->seed;
-    if (rw_make_dirs(dir, err) < 0 ||
-        rw_geth_start(&worker->builder.geth, work->geth, work->genesis_path, dir, err) < 0 ||
-        rw_builder_attach(&worker->builder, err) < 0)
+    worker->own_builder =
+        (struct rw_builder){.fork = work->builder->fork, .seed = work->builder->seed};
+    worker->builder = worker->is_first ? work->builder : &worker->own_builder;
+    worker->baseline.recipe = work->recipe;
+    if (!worker->is_first &&
+        rw_builder_start(worker->builder, work->geth, work->genesis_path, dir, err) < 0)
         return -1;
-    return rw_write_pre_run(&worker->builder, worker->is_first ? work->output : NULL,
+    return rw_write_pre_run(worker->builder, worker->is_first ? work->output : NULL,
                             &worker->baseline, err);
 }
 
@@ -54,7 +56,7 @@ static void *build_tests(void *context)
             return NULL;
         if (worker->is_first)
             rw_progress("generating %zu of %zu: %s", i + 1, work->count, work->tests[i].name);
-        if (rw_write_test(&worker->builder, work->output, &worker->baseline, &work->tests[i],
+        if (rw_write_test(worker->builder, work->output, &worker->baseline, &work->tests[i],
                           &worker->err) < 0) {
             worker->failed = true;
             atomic_store(worker->next_test, work->count);
@@ -77,7 +79,7 @@ static void run_all(struct worker workers[], size_t count)
 
 int rw_work_run(const struct rw_work *work, struct rw_error *err)
 {
-    size_t count = count_workers(work->count);
+    size_t count = work->genesis_path ? count_workers(work->count) : 1;
     RW_AUTO_FREE struct worker *workers = rw_alloc(count, sizeof *workers);
     atomic_size_t next_test = 0;
     bool started = true;
@@ -93,11 +95,11 @@ int rw_work_run(const struct rw_work *work, struct rw_error *err)
     for (size_t i = 0; i < count; i++) {
         struct worker *worker = &workers[i];
         if (worker->failed && result == 0) {
-            rw_geth_explain(&worker->builder.geth, &worker->err);
+            rw_geth_explain(&worker->own_builder.geth, &worker->err);
             result = rw_fail(err, worker->err.code, "%s", worker->err.message);
         }
-        rw_geth_stop(&worker->builder.geth);
-        free(worker->baseline.contracts);
+        rw_geth_stop(&worker->own_builder.geth);
+        free(worker->baseline.addresses);
     }
     return result;
 }

@@ -2,18 +2,18 @@
  * it makes no difference to its bytes. */
 #pragma once
 
-#include "suites/generate/output.h"
-#include "suites/generate/plan.h"
+#include "suites/generate/blocks.h"
 
 struct rw_work {
+    struct rw_builder *builder; /* The caller has started this one, and stops it. */
     const char *geth;
-    const char *genesis_path;
+    const char *genesis_path; /* Further geths start from it. With NULL there are none. */
     const char *scratch_dir;
-    uint64_t seed;
-    const struct rw_planned_test *tests;
+    const struct rw_suite_recipe *recipe;
+    struct rw_planned_test *tests;
     size_t count;
     struct rw_output *output;
 };
 
-/* Writes the pre-run steps and every test. No thread and no geth outlasts the call. */
+/* Writes the pre-run steps and every test. No thread and no further geth outlasts the call. */
 int rw_work_run(const struct rw_work *work, struct rw_error *err);

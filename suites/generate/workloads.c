@@ -1,133 +1,267 @@
-/* The workloads. Released names and code must not change: results are compared by test name.
- *
- * Clients cache what precompiles return, so every precompile's input depends on the counter. */
 #include "suites/generate/workloads.h"
 
-#define STATEFUL .kind = RW_WORKLOAD_STATEFUL
+#include "core/base/install.h"
+#include "core/config/yaml/decode.h"
+#include "core/config/yaml/parse.h"
+#include "core/config/yaml/shape.h"
+#include "suites/generate/evm.h"
 
-/* Prices under Prague's rules. */
-enum {
-    WARM = 100,
-    COLD_SLOT = 2100,
-    COLD_ACCOUNT = 2600,
-    SLOT_SET = 20000,
-    SLOT_RESET = 2900,
-    NEW_ACCOUNT = 25000,
-    SEND_VALUE = 9000 - 2300, /* The stipend comes back unused. */
-    CREATION = 32000,
-    CODE_BYTE = 200,
+#include <string.h>
+#include <strings.h>
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+
+/* A workload as the file has it. Code may be a text or a list of texts. */
+struct written {
+    const char *name, *target, *existing, *transfers;
+    const char *const *setup, *const *body, *const *fill;
+    bool stateful;
+    uint64_t gas;
+    struct rw_pairs gas_from;
 };
 
-#define COUNTER_TO(offset) " DUP1 " #offset " MSTORE "
-/* Reads `in_size` bytes at 0, and must answer. */
-#define PRECOMPILE(address, in_size, out_at, out_size)                                             \
-    " " #out_size " " #out_at " " #in_size " 0 " #address                                          \
-    " GAS STATICCALL REQUIRE RETURNDATASIZE REQUIRE "
-/* A contract that is called without data returns at once. */
-#define CALL_SELF(call) "0 0 0 0 " call " REQUIRE"
-#define SET_SLOT "1 DUP2 SSTORE"
-#define FUND_ACCOUNT "0 0 0 0 1 DUP6 0 CALL REQUIRE"
-
-/* The generator (1, 2) at 64, and the salt's multiple of it at 0. */
-#define BN254_POINTS                                                                               \
-    "1 0 MSTORE 2 32 MSTORE" COUNTER_TO(64) PRECOMPILE(7, 96, 0, 64) "1 64 MSTORE 2 96 MSTORE "
-#define BN254_G2_GENERATOR_AT_64                                                                   \
-    "0x198e9393920d483a7260bfb731fb5d25f1aa493335a9e71297e485b7aef312c2 64 MSTORE "                \
-    "0x1800deef121f1e76426a00665e5c4479674322d4f75edadd46debd5cd992f6ed 96 MSTORE "                \
-    "0x090689d0585ff075ec9e99ad690c3395bc4b313370b38ef355acdadcd122975b 128 MSTORE "               \
-    "0x12c85ea5db8c6deb4aab71808dcb408fe3d1e7690c43d37b4ce6cc0166fa7daa 160 MSTORE "
-/* Four bytes at 28 that deploy 32 zero bytes: PUSH1 32, PUSH0, RETURN. */
-#define SMALL_INIT_CODE "0x60205ff3 0 MSTORE"
-#define SMALL_INIT_GAS (2 + 3 + 2 + 3 + 32 * CODE_BYTE) /* its word, two pushes, memory, code */
-
-const struct rw_workload rw_workloads[] = {
-    {"sstore/cold", STATEFUL, .body = "2 DUP2 SSTORE", .dynamic_gas = COLD_SLOT + SLOT_RESET,
-     .fill = SET_SLOT},
-    {"arithmetic/mulmod", .body = "DUP2 DUP4 DUP1 MULMOD POP"},
-    {"precompile/sha256", .body = COUNTER_TO(0) PRECOMPILE(2, 1024, 32, 32),
-     .dynamic_gas = WARM + 60 + 12 * 32},
-    {"transfer/new_accounts", .kind = RW_WORKLOAD_TRANSFER_NEW},
-    {"memory/mstore", .body = "DUP3 0 MSTORE"},
-    {"create/create", STATEFUL, .init = SMALL_INIT_CODE, .body = "4 28 0 CREATE REQUIRE",
-     .dynamic_gas = CREATION + SMALL_INIT_GAS},
-    {"keccak/32_bytes", .init = COUNTER_TO(0), .body = "32 0 KECCAK256 0 MSTORE",
-     .dynamic_gas = 30 + 6},
-    {"call/call", .body = CALL_SELF("0 ADDRESS GAS CALL"), .dynamic_gas = WARM + 15},
-    {"sload/cold", STATEFUL, .body = "DUP1 SLOAD REQUIRE", .dynamic_gas = COLD_SLOT,
-     .fill = SET_SLOT},
-    {"account/new", STATEFUL, .body = FUND_ACCOUNT,
-     .dynamic_gas = COLD_ACCOUNT + SEND_VALUE + NEW_ACCOUNT},
-    {"stack/push0", .body = "0 POP"},
-    {"bitwise/shl", .body = "DUP3 77 SHL POP"},
-    {"context/caller", .body = "CALLER POP"},
-    {"control/jump", .body = "PC 5 ADD JUMP JUMPDEST"},
-    {"transient/tstore", .body = "DUP1 DUP1 TSTORE"},
-    {"log/log4", .body = "DUP1 DUP1 DUP1 DUP1 256 0 LOG4", .dynamic_gas = 5 * 375 + 8 * 256},
-
-    {"sstore/new", STATEFUL, .body = SET_SLOT, .dynamic_gas = COLD_SLOT + SLOT_SET},
-    {"precompile/ecrecover",
-     /* v, then the curve's generator as r, and any s. */
-     .init = "27 32 MSTORE 0x79be667ef9dcbbac55a06295ce870b07029bfcdb2dce28d959f2815b16f81798 "
-             "64 MSTORE DUP3 96 MSTORE",
-     .body = COUNTER_TO(0) PRECOMPILE(1, 128, 128, 32), .dynamic_gas = WARM + 3000},
-    {"arithmetic/add", .body = "DUP3 DUP3 ADD POP"},
-    {"memory/mcopy", .body = "1024 0 512 MCOPY", .dynamic_gas = 3 + 3 * 32},
-    {"account/balance_cold", STATEFUL, .body = "DUP1 BALANCE REQUIRE", .dynamic_gas = COLD_ACCOUNT,
-     .fill = FUND_ACCOUNT},
-    {"call/delegatecall", .body = CALL_SELF("ADDRESS GAS DELEGATECALL"), .dynamic_gas = WARM + 15},
-    {"keccak/1024_bytes", .init = COUNTER_TO(0), .body = "1024 0 KECCAK256 0 MSTORE",
-     .dynamic_gas = 30 + 6 * 32},
-    {"transfer/same_account", .kind = RW_WORKLOAD_TRANSFER_SAME},
-    {"create/create2", STATEFUL, .init = SMALL_INIT_CODE, .body = "DUP1 4 28 0 CREATE2 REQUIRE",
-     .dynamic_gas = CREATION + 6 + SMALL_INIT_GAS},
-    {"precompile/modexp",
-     /* Three lengths of 32, the base, and an exponent and modulus of 256 bits. */
-     .init = "32 0 MSTORE 32 32 MSTORE 32 64 MSTORE DUP3 128 MSTORE DUP3 160 MSTORE",
-     .body = COUNTER_TO(96) PRECOMPILE(5, 192, 192, 32), .dynamic_gas = WARM + 16 * 255 / 3},
-    {"arithmetic/div", .body = "DUP2 DUP4 DIV POP"},
-    {"stack/swap", .body = "SWAP2 SWAP2"},
-    {"context/blockhash", .body = "1 BLOCKHASH REQUIRE"},
-    {"sload/absent", STATEFUL, .body = "DUP1 SLOAD ISZERO REQUIRE", .dynamic_gas = COLD_SLOT},
-    {"precompile/bn254_pairing", .init = BN254_POINTS,
-     /* Steps the first point on by the generator, then pairs it with G2's. */
-     .body = "1 64 MSTORE 2 96 MSTORE" PRECOMPILE(6, 128, 0, 64)
-         BN254_G2_GENERATOR_AT_64 PRECOMPILE(8, 192, 192, 32),
-     .dynamic_gas = 2 * WARM + 150 + 45000 + 34000},
-    {"arithmetic/exp", .body = "DUP3 DUP1 EXP POP", .dynamic_gas = 10 + 50 * 32},
-    {"bitwise/logic", .body = "DUP3 DUP3 AND DUP4 OR DUP3 XOR NOT POP"},
-    {"memory/mload", .body = "0 MLOAD POP"},
-    {"precompile/blake2f",
-     /* 1024 rounds: the input's first four bytes. */
-     .init = "1024 224 SHL 0 MSTORE", .body = COUNTER_TO(68) PRECOMPILE(9, 213, 224, 64),
-     .dynamic_gas = WARM + 1024},
-    {"control/jumpdest", .body = "JUMPDEST"},
-    {"sstore/warm", STATEFUL, .body = "DUP1 0 SSTORE", .dynamic_gas = WARM},
-    {"arithmetic/mul", .body = "DUP3 DUP1 MUL POP"},
-    {"precompile/bn254_mul", .init = "1 0 MSTORE 2 32 MSTORE",
-     .body = "DUP1 DUP4 XOR 64 MSTORE" PRECOMPILE(7, 96, 96, 64), .dynamic_gas = WARM + 6000},
-    {"call/staticcall", .body = CALL_SELF("ADDRESS GAS STATICCALL"), .dynamic_gas = WARM + 15},
-    {"account/codehash_absent", STATEFUL, .body = "DUP1 EXTCODEHASH ISZERO REQUIRE",
-     .dynamic_gas = COLD_ACCOUNT},
-    {"precompile/ripemd160", .body = COUNTER_TO(0) PRECOMPILE(3, 1024, 32, 32),
-     .dynamic_gas = WARM + 600 + 120 * 32},
-    {"arithmetic/sdiv", .body = "DUP2 DUP4 SDIV POP"},
-    {"context/calldataload", .body = "0 CALLDATALOAD POP"},
-    {"precompile/bls12_g1add",
-     /* Two points, mapped from the field elements 0 and the salt. */
-     .init = PRECOMPILE(16, 64, 128, 128) COUNTER_TO(32) PRECOMPILE(16, 64, 0, 128),
-     .body = PRECOMPILE(11, 256, 0, 128), .dynamic_gas = WARM + 375},
-    {"transient/tload", .init = "1 0 TSTORE", .body = "0 TLOAD REQUIRE"},
-    {"arithmetic/addmod", .body = "DUP2 DUP4 DUP1 ADDMOD POP"},
-    {"precompile/identity", .body = COUNTER_TO(0) PRECOMPILE(4, 1024, 1024, 1024),
-     .dynamic_gas = WARM + 15 + 3 * 32},
-    {"bitwise/compare", .body = "DUP3 DUP3 LT DUP4 SLT DUP3 EQ POP"},
-    {"sload/warm", STATEFUL, .init = "1 0 SSTORE", .body = "0 SLOAD REQUIRE", .dynamic_gas = WARM},
-    {"precompile/bn254_add", .init = BN254_POINTS, .body = PRECOMPILE(6, 128, 0, 64),
-     .dynamic_gas = WARM + 150},
-    {"memory/codecopy", .body = "256 0 0 CODECOPY", .dynamic_gas = 3 + 3 * 8},
-    {"arithmetic/mod", .body = "DUP2 DUP4 MOD POP"},
-    {"stack/push32",
-     .body = "0x0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef POP"},
-    {"context/selfbalance", .body = "SELFBALANCE POP"},
+/* clang-format off */
+#define RW_TARGET struct written
+static const struct rw_option workload_keys[] = {
+    RW_KEY("name", TEXT, name, "The start of its tests' names.", .flags = RW_OPT_REQUIRED),
+    RW_KEY("body", TEXTS, body, "The code that the loop repeats."),
+    RW_KEY("setup", TEXTS, setup, "Code that runs once, before the loop."),
+    RW_KEY("target", TEXT, target, "The opcode or precompile that it measures."),
+    RW_KEY("gas", NUMBER, gas, "What one target operation must cost.", .flags = RW_OPT_POSITIVE),
+    RW_KEY("gas_from", PAIRS, gas_from, "Forks, each with that cost from there on."),
+    RW_KEY("stateful", BOOL, stateful, "A setup block deploys its contract.", .fallback = "false"),
+    RW_KEY("existing", TEXT, existing, "What each value of the counter names.",
+           .choices = RW_ARGV("slots", "accounts")),
+    RW_KEY("fill", TEXTS, fill, "Code that the setup block runs for each value of the counter."),
+    RW_KEY("transfers", TEXT, transfers, "In place of a body: plain transfers, and to whom.",
+           .choices = RW_ARGV("same_account", "new_accounts")),
+    {0},
 };
-const size_t rw_workload_count = RW_COUNT(rw_workloads);
+static const struct rw_option file_keys[] = {
+    RW_GROUP("workloads", LIST, "The workloads.", .flags = RW_OPT_REQUIRED, .rows = workload_keys),
+    {0},
+};
+
+/* The first name is the one that EEST's benchmarks use. */
+static const struct {
+    uint64_t address;
+    const char *names[3];
+} precompiles[] = {
+    {0x01, {"ECRECOVER"}},
+    {0x02, {"SHA2-256", "SHA256"}},
+    {0x03, {"RIPEMD-160", "RIPEMD160"}},
+    {0x04, {"IDENTITY"}},
+    {0x05, {"MODEXP"}},
+    {0x06, {"BN128_ADD", "BN254_ADD", "ECADD"}},
+    {0x07, {"BN128_MUL", "BN254_MUL", "ECMUL"}},
+    {0x08, {"BN128_PAIRING", "BN254_PAIRING", "ECPAIRING"}},
+    {0x09, {"BLAKE2F"}},
+    {0x0a, {"POINT_EVALUATION"}},
+    {0x0b, {"BLS12_G1ADD"}},
+    {0x0c, {"BLS12_G1MSM"}},
+    {0x0d, {"BLS12_G2ADD"}},
+    {0x0e, {"BLS12_G2MSM"}},
+    {0x0f, {"BLS12_PAIRING", "BLS12_PAIRING_CHECK"}},
+    {0x10, {"BLS12_MAP_FP_TO_G1"}},
+    {0x11, {"BLS12_MAP_FP2_TO_G2"}},
+    {0x100, {"P256VERIFY"}},
+};
+/* clang-format on */
+
+/* A config only warns of an unknown key, but a workload without one would measure other work. */
+static int check_keys(const struct rw_option rows[], const struct rw_node *map,
+                      struct rw_error *err)
+{
+    RW_EACH_CHILD (child, map) {
+        if (!child->key || rw_option_find(rows, child->key) || rw_starts_with(child->key, "x-"))
+            continue;
+        RW_AUTO_FREE char *key = rw_excerpt(rw_span_of(child->key), 80);
+        const char *meant = rw_option_suggest(rows, child->key);
+        rw_error_set(err, EINVAL, "%s: unknown key '%s'", child->origin, key);
+        if (meant)
+            rw_error_append(err, " (did you mean '%s'?)", meant);
+        else if (rows == file_keys)
+            rw_error_append(err, "; the file holds a list under the key 'workloads'");
+        return -1;
+    }
+    return 0;
+}
+
+/* The name becomes a folder and a file, which the config's globs must match. */
+static int read_name(struct rw_arena *arena, const char *text, struct rw_workload_spec *workload,
+                     struct rw_error *err)
+{
+    const char *name = strchr(text, '/') ? text : rw_arena_format(arena, "own/%s", text);
+    const char *slash = name + strspn(name, NAME_CHARACTERS);
+    if (slash == name || *slash != '/' || !slash[1] || *name == '.' || slash[1] == '.' ||
+        slash[1 + strspn(slash + 1, NAME_CHARACTERS)] || strlen(name) > RW_WORKLOAD_NAME_MAX) {
+        RW_AUTO_FREE char *shown = rw_excerpt(rw_span_of(text), 80);
+        return rw_fail(err, EINVAL,
+                       "%s: '%s' is no name such as 'group/name': at most %d letters, digits, '_', "
+                       "'-' and '.', with no '.' at the start of a part",
+                       workload->origin, shown, RW_WORKLOAD_NAME_MAX);
+    }
+    workload->name = name;
+    return 0;
+}
+
+static int read_code(struct rw_arena *arena, const char *key, const char *const texts[],
+                     struct rw_span *code, struct rw_error *err)
+{
+    RW_AUTO_FREE char *source = rw_list_join(texts, " ");
+    RW_AUTO_BUF struct rw_buf bytes = {0};
+    if (rw_evm_read(source, &bytes, err) < 0)
+        return rw_wrap(err, "%s", key);
+    code->length = bytes.length;
+    code->data = rw_arena_keep(arena, rw_buf_take(&bytes));
+    return 0;
+}
+
+static int read_target(const char *name, struct rw_workload_target *target, struct rw_error *err)
+{
+    target->opcode = rw_evm_opcode(name);
+    if (target->opcode >= 0) {
+        target->name = rw_evm_name((size_t)target->opcode);
+        return 0;
+    }
+    for (size_t i = 0; i < RW_COUNT(precompiles); i++) {
+        const char *const *names = precompiles[i].names;
+        for (size_t n = 0; n < RW_COUNT(precompiles[i].names) && names[n]; n++) {
+            if (strcasecmp(names[n], name) == 0) {
+                target->name = names[0];
+                target->precompile = precompiles[i].address;
+                return 0;
+            }
+        }
+    }
+    RW_AUTO_FREE char *shown = rw_excerpt(rw_span_of(name), 80);
+    return rw_fail(err, EINVAL, "the target '%s' is neither an opcode nor a precompile", shown);
+}
+
+static int read_price(const struct written *written, const struct rw_fork *fork, uint64_t *gas,
+                      struct rw_error *err)
+{
+    static const struct rw_option price = {.type = RW_OPT_NUMBER, .flags = RW_OPT_POSITIVE};
+    if (!written->target && (written->gas || written->gas_from.count))
+        return rw_fail(err, EINVAL, "it has a price, but no 'target' that this is the price of");
+    *gas = written->gas;
+    const struct rw_fork *latest = rw_forks;
+    for (size_t i = 0; i < written->gas_from.count; i++) {
+        const struct rw_fork *from = NULL;
+        uint64_t number = 0;
+        if (rw_fork_find(written->gas_from.items[i].key, &from, err) < 0 ||
+            rw_option_parse(&price, written->gas_from.items[i].value, &number, err) < 0)
+            return rw_wrap(err, "gas_from");
+        if (from >= latest && from <= fork) {
+            latest = from;
+            *gas = number;
+        }
+    }
+    return 0;
+}
+
+static int read_transfers(const struct written *written, struct rw_workload_spec *workload,
+                          struct rw_error *err)
+{
+    if (*written->body || *written->setup || *written->fill || written->existing ||
+        written->target || written->stateful || written->gas || written->gas_from.count)
+        return rw_fail(err, EINVAL, "'transfers' goes with no other key than 'name'");
+    workload->kind = rw_streq(written->transfers, "same_account") ? RW_WORKLOAD_TRANSFER_SAME
+                                                                  : RW_WORKLOAD_TRANSFER_NEW;
+    workload->target.name = "TRANSFER";
+    return 0;
+}
+
+static int read_loop(struct rw_arena *arena, const struct written *written,
+                     const struct rw_fork *fork, struct rw_workload_spec *workload,
+                     struct rw_error *err)
+{
+    if (written->existing && *written->fill)
+        return rw_fail(err, EINVAL, "'existing' does its own filling, and so excludes 'fill'");
+    bool on_slots = rw_streq(written->existing, "slots");
+    const char *const standard_fill[] = {
+        on_slots ? "1 DUP2 SSTORE" : "0 0 0 0 1 DUP6 0 CALL REQUIRE", NULL};
+    if (written->existing)
+        workload->existing = on_slots ? RW_EXISTING_SLOTS : RW_EXISTING_ACCOUNTS;
+    if (read_code(arena, "body", written->body, &workload->body, err) < 0 ||
+        read_code(arena, "setup", written->setup, &workload->setup, err) < 0 ||
+        read_code(arena, "fill", written->existing ? standard_fill : written->fill, &workload->fill,
+                  err) < 0 ||
+        (written->target && read_target(written->target, &workload->target, err) < 0) ||
+        read_price(written, fork, &workload->target.gas, err) < 0)
+        return -1;
+    if (written->stateful || workload->fill.length)
+        workload->kind = RW_WORKLOAD_STATEFUL;
+    return workload->body.length ? 0 : rw_fail(err, EINVAL, "it has no 'body'");
+}
+
+static int add_workload(struct rw_workload_list *workloads, struct rw_node *node, bool is_built_in,
+                        const struct rw_fork *fork, struct rw_error *err)
+{
+    struct rw_arena *arena = workloads->arena;
+    struct written written = {0};
+    struct rw_workload_spec workload = {
+        .origin = node->origin, .is_built_in = is_built_in, .target.opcode = -1};
+    if (workloads->count == RW_WORKLOADS_MAX)
+        return rw_fail(err, E2BIG, "%s: there are more than %d workloads", node->origin,
+                       RW_WORKLOADS_MAX);
+    if (rw_decode(arena, workload_keys, node, &written, err) < 0 ||
+        read_name(arena, written.name, &workload, err) < 0)
+        return -1;
+    for (size_t i = 0; i < workloads->count; i++)
+        if (rw_streq(workloads->items[i].name, workload.name))
+            return rw_fail(err, EINVAL, "%s: the name %s is already taken at %s", workload.origin,
+                           workload.name, workloads->items[i].origin);
+    if ((written.transfers ? read_transfers(&written, &workload, err)
+                           : read_loop(arena, &written, fork, &workload, err)) < 0)
+        return rw_workload_wrap(&workload, err);
+    *RW_APPEND(workloads->items, workloads->count) = workload;
+    return 0;
+}
+
+static int read_file(struct rw_workload_list *workloads, const char *path, bool is_built_in,
+                     const struct rw_fork *fork, struct rw_error *err)
+{
+    RW_AUTO_TEXT_FILE struct rw_text_file file = {0};
+    struct rw_node *root = NULL;
+    if (rw_text_file_read(path, &file, err) < 0 ||
+        rw_yaml_parse(workloads->arena, &file, &root, err) < 0 ||
+        check_keys(file_keys, root, err) < 0)
+        return -1;
+    RW_EACH_CHILD (list, root)
+        RW_EACH_CHILD (item, list)
+            if (list->kind == RW_NODE_LIST && !rw_starts_with(list->key, "x-") &&
+                check_keys(workload_keys, item, err) < 0)
+                return -1;
+    struct rw_shaper shaper = {.arena = workloads->arena, .rows = file_keys, .quiet = true};
+    root = rw_shape(&shaper, root);
+    if (rw_decode(workloads->arena, file_keys, root, NULL, err) < 0)
+        return -1;
+    RW_EACH_CHILD (item, rw_node_get(root, "workloads"))
+        if (add_workload(workloads, item, is_built_in, fork, err) < 0)
+            return -1;
+    return 0;
+}
+
+int rw_workload_list_load(const char *const files[], const char *built_in,
+                          const struct rw_fork *fork, struct rw_workload_list *workloads,
+                          struct rw_error *err)
+{
+    static const char *const by_default[] = {RW_WORKLOADS_BUILT_IN, NULL};
+    *workloads = (struct rw_workload_list){.arena = rw_arena_new()};
+    RW_AUTO_FREE char *relative = rw_format(RW_SHARE_DIR "/workloads/%s.yaml", built_in);
+    RW_AUTO_FREE char *shipped = rw_install_path(relative);
+    for (const char *const *file = files && *files ? files : by_default; *file; file++) {
+        bool is_built_in = rw_streq(*file, RW_WORKLOADS_BUILT_IN);
+        if (read_file(workloads, is_built_in ? shipped : *file, is_built_in, fork, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+void rw_workload_list_free(struct rw_workload_list *workloads)
+{
+    free(workloads->items);
+    rw_arena_free(&workloads->arena);
+    *workloads = (struct rw_workload_list){0};
+}

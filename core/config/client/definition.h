@@ -2,8 +2,8 @@
  * placeholders, which launch.h fills in. The conventions of plan.h apply. */
 #pragma once
 
+#include "core/base/arena.h"
 #include "core/base/options.h"
-#include "core/config/arena.h"
 
 /* A patch copies a file out of the image, changes it once, and mounts it read-only over itself. */
 struct rw_client_patch {

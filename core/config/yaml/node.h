@@ -1,8 +1,8 @@
 /* Every node of a config's tree remembers where it was written. Nodes live in an arena. */
 #pragma once
 
+#include "core/base/arena.h"
 #include "core/base/options.h"
-#include "core/config/arena.h"
 
 enum rw_node_kind { RW_NODE_NULL, RW_NODE_SCALAR, RW_NODE_LIST, RW_NODE_MAP };
 

@@ -1,4 +1,4 @@
-#include "core/config/arena.h"
+#include "core/base/arena.h"
 
 struct rw_arena {
     void **blocks;
