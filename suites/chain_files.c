@@ -1,7 +1,6 @@
 #include "suites/chain_files.h"
 
 #include "core/base/file.h"
-#include "suites/sources/build.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,15 +14,8 @@ int rw_chain_files_open(struct rw_chain_files *chain, enum rw_chain_line which, 
     file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file->fd < 0 || fstat(file->fd, &file->status) < 0)
         return rw_fail_errno(err, "open %s", path);
-    if (!S_ISREG(file->status.st_mode))
-        return rw_fail(err, EINVAL, "%s is not a regular file", path);
-    char start[64];
-    ssize_t count = pread(file->fd, start, sizeof start, 0);
-    if (count < 0)
-        return rw_fail_errno(err, "read %s", path);
-    return rw_check_is_text((struct rw_span){start, (size_t)count}, err) < 0
-               ? rw_wrap(err, "%s", path)
-               : 0;
+    return S_ISREG(file->status.st_mode) ? 0
+                                         : rw_fail(err, EINVAL, "%s is not a regular file", path);
 }
 
 void rw_chain_files_free(struct rw_chain_files *chain)

@@ -31,7 +31,7 @@ struct rw_chain_files {
     struct rw_sha256 hash; /* It covers the lines, and which blocks are measured. */
 };
 
-/* Opens one of the two, which must be a regular file of text. */
+/* Opens one of the two, which must be a regular file. */
 int rw_chain_files_open(struct rw_chain_files *chain, enum rw_chain_line which, const char *path,
                         struct rw_error *err);
 void rw_chain_files_free(struct rw_chain_files *chain);

@@ -10,6 +10,7 @@
 #include "suites/step.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #define HASH_CHARACTERS (RW_HASH_SIZE - 1)
 #define PROGRESS_FROM_BYTES (256 * RW_MIB)
@@ -38,19 +39,27 @@ static int blame(const struct rw_step_reader *reader, struct rw_error *err)
     return rw_wrap(err, "%s:%" PRIu64, reader->path, reader->line_number);
 }
 
+static int open_file(struct rw_chain_files *chain, enum rw_chain_line which, const char *path,
+                     struct rw_step_reader *reader, struct rw_error *err)
+{
+    if (rw_chain_files_open(chain, which, path, err) < 0)
+        return -1;
+    char start[64];
+    ssize_t count = pread(chain->files[which].fd, start, sizeof start, 0);
+    if (count > 0 && rw_check_is_text((struct rw_span){start, (size_t)count}, err) < 0)
+        return rw_wrap(err, "%s", path);
+    return rw_step_open(reader, path, err);
+}
+
 static int open_files(struct loader *loader, const char *scratch_dir, struct rw_error *err)
 {
     const struct rw_chain_spec *keys = loader->keys;
-    if (rw_chain_files_open(loader->chain, RW_CHAIN_PAYLOAD, keys->payloads, err) < 0 ||
-        rw_step_open(&loader->payloads, keys->payloads, err) < 0)
+    if (open_file(loader->chain, RW_CHAIN_PAYLOAD, keys->payloads, &loader->payloads, err) < 0)
         return -1;
-    if (!keys->fcus) {
-        RW_AUTO_FREE char *path = rw_path_join(scratch_dir, "fcus.jsonl");
-        return rw_new_file_open(&loader->own_fcus, path, err);
-    }
-    if (rw_chain_files_open(loader->chain, RW_CHAIN_FORKCHOICE, keys->fcus, err) < 0)
-        return -1;
-    return rw_step_open(&loader->fcus, keys->fcus, err);
+    if (keys->fcus)
+        return open_file(loader->chain, RW_CHAIN_FORKCHOICE, keys->fcus, &loader->fcus, err);
+    RW_AUTO_FREE char *path = rw_path_join(scratch_dir, "fcus.jsonl");
+    return rw_new_file_open(&loader->own_fcus, path, err);
 }
 
 /* Returns 1 and the next line of each file, 0 where both end, or -1. */
