@@ -31,7 +31,7 @@ fails_for() {
     rewind-bench plugins list --config config.yaml --json >list.json
     expect_json list.json '[.plugins[].name] | join(" ")' "live-rewind \
 container-checkpoint-restore-in-place container-checkpoint-restore container-recreate \
-rpc-debug-setHead flawed none"
+rpc-debug-setHead command flawed none"
     REWIND_PLUGIN_PATH=plugins run rewind-bench plugins list
     expect_run 0 "broken.so: not a plugin" "option stop_timeout: duration (default 5m)"
 }

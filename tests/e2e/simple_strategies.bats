@@ -52,3 +52,45 @@ expect_calls() {
     expect_all_ok "$(last_run suite/results)" 3
     expect_calls engine_newPayload 5
 }
+
+# usage: run_command OPTIONS [YAML]   The YAML holds further keys of `runner.client`.
+run_command() {
+    echo "runner: {client: {config: {rollback_strategy: command, strategy_options: {$1}}, ${2-}}}" >command.yaml
+    run rewind-bench run --config suite/config.yaml --config command.yaml
+}
+
+# shellcheck disable=SC2016 # the programs expand their arguments
+write_programs() {
+    printf '#!/bin/sh\n%s\n' 'echo capture >>calls; cp -a "$1" "$2/saved"' >'my capture'
+    printf '#!/bin/sh\n%s\n' 'echo rollback >>calls; rm -r "$1" && cp -a "$2/saved" "$1"' >rollback
+    chmod +x 'my capture' rollback
+}
+
+@test "command resets with the user's programs, and hands the user's own data back" {
+    write_programs
+    mkdir data
+    run_command 'capture: ./my capture, rollback: ./rollback' \
+        'datadirs: {reference: {source_dir: data, method: direct}}'
+    expect_run 0
+    expect_all_ok "$(last_run suite/results)" 3
+    expect_json "$(last_run suite/results)/result.json" '.rewind | [.caches, .full_resets]' '["cold",0]'
+    [[ $(xargs <calls) == "capture rollback rollback rollback rollback" ]]
+    run rewind-bench plugins check "$REWIND_BUILD/lib/rewind-bench/plugins/command.so" \
+        --option 'capture=./my capture' --option rollback=./rollback
+    expect_run 0 passed
+}
+
+@test "command reports a program that is missing, fails, hangs or resets nothing" {
+    run_command 'rollback: ./reset.sh --fast'
+    expect_run 2 "without arguments"
+    printf '#!/bin/sh\necho no snapshot >&2; exit 1\n' >fails
+    printf '#!/bin/sh\nexec sleep 60\n' >hangs
+    chmod +x fails hangs
+    run_command 'rollback: ./fails'
+    expect_run 3 "the rollback program" "no snapshot"
+    run_command 'capture: ./hangs, rollback: ./fails, timeout: 100ms'
+    expect_run 3 "the capture program"
+    run_command "rollback: 'true'"
+    expect_run 0 "full reset" "not at the baseline"
+    expect_no_leftovers
+}
