@@ -55,6 +55,7 @@ rw_library(doctor core/doctor rw_trial)
 rw_share(plugins/template plugin-template)
 rw_share(config/clients clients)
 rw_share(config/workloads workloads)
+rw_share(config/check-suite check-suite)
 rw_share(results/report/page report)
 
 add_subdirectory(strategies)

@@ -14,7 +14,6 @@ rollback:
   param: hex-number
   forgets: true
 block_log_format: geth
-tried_strategies: [live-rewind]
 process:
   executable: rewind-refclient
   bundled: true

@@ -1,4 +1,5 @@
-/* These are the stages of rw_plan_load. Only the files of this folder call them. */
+/* These are the stages of rw_plan_load. Outside this folder only rw_load_layers is called, by code
+ * that edits the user's settings before they become a plan. */
 #pragma once
 
 #include "core/config/plan.h"

@@ -10,8 +10,9 @@ struct rw_reset_plan {
     struct rw_plugin plugin;
     struct rw_plugin_options options;
     const char *const *capabilities; /* The plugin wants these for the container. May be NULL. */
-    const char *keep; /* Before preflight, a resumed run names here the plugin that `auto` took. */
-    char *why;        /* Why `auto` took the plugin. It is NULL if the config names the plugin. */
+    const char *keep;  /* Before preflight, a resumed run names here the plugin that `auto` took. */
+    const char *after; /* Before preflight: `auto` takes only a plugin that ranks below this one. */
+    char *why;         /* Why `auto` took the plugin. It is NULL if the config names the plugin. */
     struct rw_datadir_spec datadir_spec; /* Its method is never "auto". */
     struct rw_resolved_method datadir;   /* Its method is NULL for an external client. */
 };

@@ -12,7 +12,8 @@ static int run_rounds(struct rw_trial *trial, size_t rounds, struct rw_error *er
         return rw_wrap(err, "the rollback before the first test");
     for (size_t round = 1; round <= rounds; round++) {
         rw_progress("round %zu of %zu", round, rounds);
-        if (rw_trial_play(trial, round - 1, err) < 0 || rw_trial_reset_strictly(trial, err) < 0)
+        if (rw_trial_play(trial, round - 1, err) < 0 || rw_trial_reset_strictly(trial, err) < 0 ||
+            rw_trial_check_thoroughly(trial, err) < 0)
             return rw_wrap(err, "round %zu", round);
     }
     return 0;

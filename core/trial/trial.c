@@ -21,6 +21,16 @@ int rw_trial_check_option(const struct rw_plugin *plugin, const char *text, stru
     return 0;
 }
 
+void rw_trial_put_options(struct rw_arena *arena, struct rw_node *instance,
+                          const char *const options[])
+{
+    for (const char *const *text = options; text && *text; text++) {
+        const char *key = rw_arena_keep(arena, rw_strndup(*text, strcspn(*text, "=")));
+        rw_node_put_text(arena, rw_node_section(arena, instance, "strategy_options"), key,
+                         *text + strlen(key) + 1, ORIGIN);
+    }
+}
+
 /* The trial's own settings, which are laid over the config that came with the suite. */
 static struct rw_node *make_overlay(struct rw_arena *arena, const struct rw_testbed *testbed,
                                     const struct rw_trial_spec *spec, const char *runtime)
@@ -54,11 +64,7 @@ static struct rw_node *make_overlay(struct rw_arena *arena, const struct rw_test
         rw_node_append(flags, rw_node_new(arena, RW_NODE_SCALAR, NULL, ORIGIN));
         flags->last->text = testbed->client_flags.items[i];
     }
-    struct rw_node *options = rw_node_section(arena, instance, "strategy_options");
-    for (const char *const *text = spec->options; text && *text; text++) {
-        const char *key = rw_arena_keep(arena, rw_strndup(*text, strcspn(*text, "=")));
-        rw_node_put_text(arena, options, key, *text + strlen(key) + 1, ORIGIN);
-    }
+    rw_trial_put_options(arena, instance, spec->options);
     return root;
 }
 
@@ -74,20 +80,42 @@ enum rw_status rw_trial_check(struct rw_trial *trial, struct rw_testbed *testbed
         rw_testbed_need_podman(testbed, err) < 0)
         return -1;
 
-    trial->testbed = testbed;
-    trial->undo_mark = rw_undo_mark(testbed->undo);
-    trial->log_path = rw_path_unique(testbed->workload_dir, "client-log-");
     trial->arena = rw_arena_new();
     struct rw_plan_options options = {.overlay =
                                           make_overlay(trial->arena, testbed, spec, runtime)};
-    if (rw_plan_load(RW_ARGV(testbed->config_path), &options, &trial->plan, err) < 0)
+    struct rw_plan *plan = NULL;
+    if (rw_plan_load(RW_ARGV(testbed->config_path), &options, &plan, err) < 0)
         return -1;
+    return rw_trial_check_plan(trial, testbed, plan, spec->plugin, err);
+}
+
+enum rw_status rw_trial_check_plan(struct rw_trial *trial, struct rw_testbed *testbed, struct rw_plan *plan,
+                        const struct rw_plugin *plugin, struct rw_error *err)
+{
+    trial->testbed = testbed;
+    trial->plan = plan;
+    trial->undo_mark = rw_undo_mark(testbed->undo);
+    trial->log_path = rw_path_unique(testbed->dir, "client-log-");
     const struct rw_instance *instance = &trial->plan->instances[0];
     trial->context = (struct rw_context){.plan = trial->plan, .undo = testbed->undo};
-    if (rw_preflight_config(trial->plan, instance, spec->plugin->path, &trial->reset, err) < 0 ||
-        rw_runtime_open(runtime, testbed->undo, &trial->context.runtime, err) < 0)
+    if (rw_preflight_config(trial->plan, instance, plugin->path, &trial->reset, err) < 0 ||
+        rw_runtime_open(plan->runtime, testbed->undo, &trial->context.runtime, err) < 0)
         return -1;
     return rw_preflight_host(&trial->context, instance, &trial->reset, err);
+}
+
+static int note_event(void *context, const struct rw_event *event, struct rw_error *err)
+{
+    (void)err;
+    struct rw_trial *trial = context;
+    if (event->kind == RW_EVENT_TEST_BEGINS)
+        trial->block_ns = 0;
+    else if (event->kind == RW_EVENT_STEP_BEGINS)
+        trial->step = event->step;
+    else if (event->kind == RW_EVENT_CALL && trial->step == RW_RESULT_TEST &&
+             event->call->block_hash)
+        trial->block_ns += event->call->duration_ns;
+    return 0;
 }
 
 int rw_trial_boot(struct rw_trial *trial, struct rw_error *err)
@@ -102,9 +130,12 @@ int rw_trial_boot(struct rw_trial *trial, struct rw_error *err)
         .short_id = "trial",
         .log_path = trial->log_path,
     };
-    rw_client_spec_select(&spec, NULL);
+    bool uses_groups = trial->suite->group_count && !spec.instance->genesis;
+    rw_client_spec_select(&spec, uses_groups ? trial->suite->groups : NULL);
+    if (trial->max_tests)
+        spec.test_count = RW_MIN(spec.test_count, trial->max_tests);
     int opened = rw_client_open(&spec, &trial->client, err);
-    trial->baseline = rw_baseline_new(trial->client, (struct rw_recorder){0});
+    trial->baseline = rw_baseline_new(trial->client, (struct rw_recorder){note_event, trial});
     trial->replay = rw_replay_new(trial->baseline);
     return opened < 0 ? -1 : rw_client_boot(trial->client, err);
 }
@@ -189,9 +220,19 @@ int rw_trial_reset_strictly(struct rw_trial *trial, struct rw_error *err)
     return rw_trial_compare(trial, err);
 }
 
+int rw_trial_check_thoroughly(struct rw_trial *trial, struct rw_error *err)
+{
+    if (!trial->reset.plugin.strategy.checked_rollback)
+        return 0;
+    if (rw_baseline_try_reset(trial->baseline, RW_RESET_CHECKED, err) < 0)
+        return rw_wrap(err, "the thorough check");
+    return rw_baseline_try_reset(trial->baseline, RW_RESET_ORDINARY, err) < 0 ? -1 : 0;
+}
+
 int rw_trial_play(struct rw_trial *trial, size_t test, struct rw_error *err)
 {
-    const struct rw_test *played = &trial->suite->tests[test % trial->suite->test_count];
+    const struct rw_client_spec *spec = rw_client_spec(trial->client);
+    const struct rw_test *played = &spec->tests[test % spec->test_count];
     struct rw_test_outcome outcome = {0};
     rw_phase_timer_free(rw_client_timer(trial->client));
     if (rw_replay_test(trial->replay, played, RW_REPLAY_AFTER_RESET, &outcome, err) < 0 ||
@@ -199,6 +240,11 @@ int rw_trial_play(struct rw_trial *trial, size_t test, struct rw_error *err)
         return rw_wrap(err, "test %s", played->name);
     if (outcome.sample.verdict != RW_VERDICT_OK)
         return rw_fail(err, EBADMSG, "test %s: %s", played->name, outcome.sample.reason);
+    /* Threads that wait side by side wait for longer in sum than the block is delayed. */
+    const struct rw_client_use *use = &outcome.sample.use;
+    if (rw_client_use_is_seen(use))
+        trial->block_ns = RW_MAX(trial->block_ns - use->cpu_wait_ns,
+                                 RW_MAX(RW_MIN(trial->block_ns, use->cpu_ns), 1));
     return 0;
 }
 

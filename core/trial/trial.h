@@ -23,8 +23,9 @@ struct rw_digest {
     int64_t executed;
 };
 
-/* Start it zeroed. */
+/* Start it zeroed, but for `max_tests`. */
 struct rw_trial {
+    size_t max_tests; /* The client serves only the suite's first tests, or all for 0. */
     struct rw_testbed *testbed;
     rw_undo_id undo_mark;
     struct rw_arena *arena; /* It holds the settings that the plan was made from. */
@@ -38,11 +39,17 @@ struct rw_trial {
     struct rw_replay *replay;
     struct rw_digest last; /* This was read after the last reset. */
     bool has_digest;
+    /* The last test step's payloads took this long, less the client's waits for a CPU. */
+    int64_t block_ns;
+    enum rw_result_step step; /* This step is being played. */
 };
 
 /* Preflight: a failure means that the plugin cannot run here, not that it is at fault. */
 enum rw_status rw_trial_check(struct rw_trial *trial, struct rw_testbed *testbed,
                               const struct rw_trial_spec *spec, struct rw_error *err);
+/* The same for a plan of one instance, which the trial takes over. It needs no workload. */
+enum rw_status rw_trial_check_plan(struct rw_trial *trial, struct rw_testbed *testbed, struct rw_plan *plan,
+                        const struct rw_plugin *plugin, struct rw_error *err);
 int rw_trial_boot(struct rw_trial *trial, struct rw_error *err);
 /* Pre-run steps and capture. The client's timer then holds their phases and counters alone. */
 int rw_trial_capture(struct rw_trial *trial, struct rw_error *err);
@@ -55,6 +62,8 @@ int rw_trial_reset(struct rw_trial *trial, int64_t *elapsed_ns, char **full_rese
 int rw_trial_compare(struct rw_trial *trial, struct rw_error *err);
 /* Both of them, and a full reset is a failure. */
 int rw_trial_reset_strictly(struct rw_trial *trial, struct rw_error *err);
+/* After a reset: has the plugin check its own work if it can, and leaves the client reset. */
+int rw_trial_check_thoroughly(struct rw_trial *trial, struct rw_error *err);
 /* Runs a test of the suite, which must pass. The timer then holds that test alone. */
 int rw_trial_play(struct rw_trial *trial, size_t test, struct rw_error *err);
 
@@ -63,3 +72,6 @@ int rw_trial_close(struct rw_trial *trial, int result, struct rw_error *err);
 
 /* Fails unless the text is "KEY=VALUE", and the plugin has such an option and takes the value. */
 int rw_trial_check_option(const struct rw_plugin *plugin, const char *text, struct rw_error *err);
+/* Lays such options, whose list ends in NULL or is NULL, over an instance's `strategy_options`. */
+void rw_trial_put_options(struct rw_arena *arena, struct rw_node *instance,
+                          const char *const options[]);

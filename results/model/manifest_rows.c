@@ -84,6 +84,8 @@ const struct rw_manifest_row rw_manifest_rows[] = {
     /* Its condition at each test. */
     {ON(REFUSES, WARNS, REFUSES), "strategy", .type = RW_MANIFEST_STRATEGY,
      .covers = "rollback_strategy definition.tried_strategies"},
+    {ON(IS_FREE, WARNS, WARNS), "number of samples from before a fallback",
+     .path = "rewind.samples_before_fallback", .advice = "; another strategy reset the client for them"},
     /* Each sample keeps its own state, and a small shard may hold mostly first tests. */
     {ON(REFUSES, WARNS, WARNS), "state of the client's caches", .type = RW_MANIFEST_CACHES,
      .advice = "; warm caches alone can make a test look several times faster"},

@@ -38,8 +38,8 @@ static void take(cJSON *config, const cJSON *shard, const char *key)
 
 static void join_config(cJSON *config, const cJSON *shard)
 {
-    static const char *const sums[] = {"full_resets", "wall_ns", "phases_ns", "counters",
-                                       "resumed"};
+    static const char *const sums[] = {"full_resets", "wall_ns", "phases_ns",
+                                       "counters",    "resumed", "samples_before_fallback"};
     static const char *const outcome[] = {"status", "termination_reason", "container_exit_code",
                                           "container_oom_killed"};
     if (rw_json_int(shard, "timestamp") < rw_json_int(config, "timestamp"))

@@ -63,3 +63,17 @@ void rw_test_status_count(struct rw_test_status *status, struct rw_test_progress
     if (ok)
         *RW_APPEND(test->times_ns, test->count) = (double)time_ns;
 }
+
+struct rw_test_mark rw_test_status_mark(const struct rw_test_status *status,
+                                        const struct rw_test_progress *test)
+{
+    return (struct rw_test_mark){status->counts, test->failed, test->count};
+}
+
+void rw_test_status_go_back(struct rw_test_status *status, struct rw_test_progress *test,
+                            struct rw_test_mark mark)
+{
+    status->counts = mark.counts;
+    test->failed = mark.failed;
+    test->count = mark.count;
+}

@@ -26,3 +26,14 @@ void rw_test_status_free(struct rw_test_status *status);
 struct rw_test_progress *rw_test_status_find(const struct rw_test_status *status, const char *name);
 void rw_test_status_count(struct rw_test_status *status, struct rw_test_progress *test, bool ok,
                           int64_t time_ns);
+
+/* The counts as they stand before a sample. Samples are taken back in the reverse order. */
+struct rw_test_mark {
+    struct rw_test_counts counts;
+    bool failed;
+    size_t count;
+};
+struct rw_test_mark rw_test_status_mark(const struct rw_test_status *status,
+                                        const struct rw_test_progress *test);
+void rw_test_status_go_back(struct rw_test_status *status, struct rw_test_progress *test,
+                            struct rw_test_mark mark);

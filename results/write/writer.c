@@ -17,6 +17,8 @@
 
 /* Only a step's last blocks can have the log record that counts, since the last match wins. */
 #define MAX_BLOCK_HASHES 256
+#define MAX_HELD_BYTES ((size_t)64 << 20)
+#define MAX_HELD_FILES 256
 
 struct attempt {
     char *name; /* NULL while none is open */
@@ -29,6 +31,13 @@ struct attempt {
     size_t dump_count;
 };
 
+/* A sample that is counted, and not yet in any file. */
+struct finished {
+    struct attempt attempt;
+    struct rw_jw line; /* Its line of the journal is begun. */
+    struct rw_test_mark before;
+};
+
 struct rw_results {
     struct rw_run_paths paths;
     int64_t started;
@@ -37,6 +46,9 @@ struct rw_results {
     size_t past_damage;
     struct rw_test_status planned;
     struct attempt attempt;
+    bool holds;
+    struct finished *held;
+    size_t held_count, held_bytes, held_files;
 };
 
 /* Takes `dir`. */
@@ -89,6 +101,7 @@ void rw_results_free(struct rw_results *results)
     if (!results)
         return;
     rw_results_discard(results);
+    rw_results_drop_held(results);
     rw_journal_out_close(&results->journal);
     free(results->paths.run_id);
     free(results->paths.dir);
@@ -253,6 +266,7 @@ int rw_results_finish(struct rw_results *results, const struct rw_run_info *info
                       const char *not_run_reason, struct rw_error *err)
 {
     rw_results_discard(results);
+    rw_results_drop_held(results);
     if (!rw_has_text(not_run_reason))
         not_run_reason = info->termination_reason;
     if (!rw_has_text(not_run_reason))
@@ -267,9 +281,8 @@ int rw_results_finish(struct rw_results *results, const struct rw_run_info *info
 
 /* ---- attempts ---- */
 
-void rw_results_discard(struct rw_results *results)
+static void free_attempt(struct attempt *attempt)
 {
-    struct attempt *attempt = &results->attempt;
     for (enum rw_result_step step = 0; step < RW_RESULT_STEPS; step++)
         rw_step_log_free(&attempt->logs[step]);
     for (size_t i = 0; i < attempt->dump_count; i++)
@@ -279,6 +292,11 @@ void rw_results_discard(struct rw_results *results)
     free(attempt->name);
     free(attempt->dir);
     *attempt = (struct attempt){0};
+}
+
+void rw_results_discard(struct rw_results *results)
+{
+    free_attempt(&results->attempt);
 }
 
 static void begin_attempt(struct rw_results *results, const char *name)
@@ -353,9 +371,8 @@ int rw_results_add_dump(struct rw_results *results, const char *filename, struct
     return 0;
 }
 
-static int save_dumps(struct rw_results *results, struct rw_error *err)
+static int save_dumps(struct rw_results *results, struct attempt *attempt, struct rw_error *err)
 {
-    struct attempt *attempt = &results->attempt;
     for (size_t i = 0; i < attempt->dump_count; i++) {
         RW_AUTO_FREE char *dir = rw_path_dir(attempt->dumps[i].path);
         if (rw_make_dirs_below(results->paths.dir, dir, err) < 0 ||
@@ -366,10 +383,9 @@ static int save_dumps(struct rw_results *results, struct rw_error *err)
 }
 
 /* Writes the attempt's files, and then its line, which is begun in `line`. */
-static int save_attempt(struct rw_results *results, struct rw_jw *line, struct rw_error *err)
+static int save_attempt(struct rw_results *results, struct attempt *attempt, bool repeated,
+                        struct rw_jw *line, struct rw_error *err)
 {
-    struct attempt *attempt = &results->attempt;
-    bool repeated = attempt->test && attempt->test->count > 0;
     if (make_test_dir(results, attempt->name, attempt->dir, err) < 0)
         return -1;
     rw_jw_object(line, "steps");
@@ -381,7 +397,8 @@ static int save_attempt(struct rw_results *results, struct rw_jw *line, struct r
             rw_step_files_remove(attempt->dir, step);
     }
     rw_jw_end_object(line);
-    return save_dumps(results, err) < 0 ? -1 : rw_journal_out_add(&results->journal, line, err);
+    return save_dumps(results, attempt, err) < 0 ? -1
+                                                 : rw_journal_out_add(&results->journal, line, err);
 }
 
 int rw_results_end_pre_run(struct rw_results *results, struct rw_error *err)
@@ -391,7 +408,7 @@ int rw_results_end_pre_run(struct rw_results *results, struct rw_error *err)
     RW_AUTO_JW struct rw_jw line = {.compact = true};
     rw_jw_object(&line, NULL);
     rw_jw_text(&line, "pre_run", results->attempt.name);
-    if (save_attempt(results, &line, err) < 0)
+    if (save_attempt(results, &results->attempt, false, &line, err) < 0)
         return rw_wrap(err, "saving pre-run step '%s'", results->attempt.name);
     rw_results_discard(results);
     return 0;
@@ -443,6 +460,81 @@ static void write_name_hex(const char *name, struct rw_jw *line)
     rw_jw_text(line, "name_hex", hex);
 }
 
+/* ---- finished samples ---- */
+
+void rw_results_hold(struct rw_results *results, bool holds)
+{
+    results->holds = holds;
+}
+
+size_t rw_results_held_count(const struct rw_results *results)
+{
+    return results->held_count;
+}
+
+bool rw_results_holds_too_much(const struct rw_results *results)
+{
+    return results->held_bytes >= MAX_HELD_BYTES || results->held_files >= MAX_HELD_FILES;
+}
+
+/* Takes the open attempt and its line, and counts the sample. */
+static void hold_attempt(struct rw_results *results, struct rw_jw *line, bool ok, int64_t time_ns)
+{
+    struct finished *sample = RW_APPEND(results->held, results->held_count);
+    *sample = (struct finished){results->attempt, *line,
+                                rw_test_status_mark(&results->planned, results->attempt.test)};
+    results->attempt = (struct attempt){0};
+    *line = (struct rw_jw){0};
+    rw_test_status_count(&results->planned, sample->attempt.test, ok, time_ns);
+    results->held_bytes += sizeof *sample + sample->line.text.length;
+    results->held_files += sample->attempt.dump_count;
+    for (enum rw_result_step step = 0; step < RW_RESULT_TEST_STEPS; step++) {
+        const struct rw_step_log *log = &sample->attempt.logs[step];
+        results->held_bytes +=
+            log->responses.length + (log->count - log->spilled) * sizeof *log->recent;
+        results->held_files += (size_t)(log->spilled > 0) + (log->response_file.path != NULL);
+    }
+}
+
+/* Frees all held samples, and takes back the counts of those that follow the first `saved`. */
+static void let_go(struct rw_results *results, size_t saved)
+{
+    for (size_t i = results->held_count; i-- > 0;) {
+        struct finished *sample = &results->held[i];
+        if (i >= saved)
+            rw_test_status_go_back(&results->planned, sample->attempt.test, sample->before);
+        free_attempt(&sample->attempt);
+        rw_jw_free(&sample->line);
+    }
+    free(RW_TAKE(results->held));
+    results->held_count = results->held_bytes = results->held_files = 0;
+}
+
+size_t rw_results_drop_held(struct rw_results *results)
+{
+    size_t count = results->held_count;
+    let_go(results, 0);
+    return count;
+}
+
+int rw_results_save_held(struct rw_results *results, struct rw_error *err)
+{
+    size_t saved = 0;
+    int result = 0;
+    while (result == 0 && saved < results->held_count) {
+        struct finished *sample = &results->held[saved];
+        if (save_attempt(results, &sample->attempt, sample->before.count > 0, &sample->line, err) <
+            0) {
+            result = rw_wrap(err, "saving test '%s'", sample->attempt.name);
+            break;
+        }
+        saved++;
+        result = rw_fault("sample-saved", err);
+    }
+    let_go(results, saved);
+    return result < 0 || !saved ? result : rw_journal_out_sync_if_due(&results->journal, err);
+}
+
 int rw_results_finish_test(struct rw_results *results, const struct rw_sample *sample,
                            struct rw_error *err)
 {
@@ -469,10 +561,8 @@ int rw_results_finish_test(struct rw_results *results, const struct rw_sample *s
         rw_jw_text(&line, "reason", rw_has_text(sample->reason) ? sample->reason : "a call failed");
     write_sample(attempt, sample, ok, &line);
     int64_t time_ns = ok ? rw_step_totals(&attempt->logs[RW_RESULT_TEST]).gas_time_ns : 0;
-    if ((!ok && show_failure(results, err) < 0) || save_attempt(results, &line, err) < 0)
+    if (!ok && show_failure(results, err) < 0)
         return rw_wrap(err, "saving test '%s'", attempt->name);
-    rw_test_status_count(&results->planned, attempt->test, ok, time_ns);
-    rw_results_discard(results);
-    return rw_fault("sample-saved", err) < 0 ? -1
-                                             : rw_journal_out_sync_if_due(&results->journal, err);
+    hold_attempt(results, &line, ok, time_ns);
+    return results->holds ? 0 : rw_results_save_held(results, err);
 }

@@ -60,6 +60,17 @@ void rw_results_discard(struct rw_results *results);
 int rw_results_finish_test(struct rw_results *results, const struct rw_sample *sample,
                            struct rw_error *err);
 
+/* While `holds` is set, a finished sample is counted, but reaches no result file until it is saved.
+ */
+void rw_results_hold(struct rw_results *results, bool holds);
+size_t rw_results_held_count(const struct rw_results *results);
+/* Whether the held samples take so much memory, or so many open files, that no more should come. */
+bool rw_results_holds_too_much(const struct rw_results *results);
+/* After a failure, the samples that were not saved are dropped. */
+int rw_results_save_held(struct rw_results *results, struct rw_error *err);
+/* Forgets the held samples as if they had never been taken, and returns their number. */
+size_t rw_results_drop_held(struct rw_results *results);
+
 /* A pre-run step that runs again replaces its files. */
 void rw_results_begin_pre_run(struct rw_results *results, const char *name);
 int rw_results_end_pre_run(struct rw_results *results, struct rw_error *err);

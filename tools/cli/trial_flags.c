@@ -1,4 +1,4 @@
-/* The flags that the benchmarks of strategies and `plugins check` share. */
+/* The flags that the benchmarks of strategies and the two checks share. */
 #include "tools/cli/trial_flags.h"
 
 #include "core/base/units.h"
@@ -9,6 +9,7 @@
 #define MAX_SIZES 16
 
 const char *const rw_trial_runtimes[] = {"process", "podman", NULL};
+const char *const rw_subject_runtimes[] = {"process", "podman", "docker", NULL};
 
 /* The values of --heap or --data, and how much of that a block writes. */
 struct sizes {
@@ -24,6 +25,15 @@ int rw_args_method(const struct rw_args *args, const char **method, struct rw_er
         return 0;
     RW_AUTO_FREE char *known = rw_list_join(rw_datadir_methods(), ", ");
     return rw_fail(err, EINVAL, "--method: '%s' is not one of auto, %s", *method, known);
+}
+
+struct rw_subject_spec rw_args_subject(const struct rw_args *args, const char *client)
+{
+    return (struct rw_subject_spec){.client = client,
+                                    .configs = rw_args_all(args, "config"),
+                                    .executable = rw_args_text(args, "executable"),
+                                    .image = rw_args_text(args, "image"),
+                                    .runtime = rw_args_text(args, "runtime")};
 }
 
 /* `sizes->dirty_bytes` holds the default. A flag that is not given counts as one size of 0. */

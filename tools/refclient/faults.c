@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,6 +28,7 @@ static const char *const action_names[] = {
     [REF_SYNCING] = "syncing",
     [REF_SYNCING_EXECUTES] = "syncing-executes",
     [REF_GROW] = "grow",
+    [REF_BACK_DOOR] = "back-door",
     [REF_DIE] = "die",
     [REF_HANG] = "hang",
     [REF_LIE] = "lie",
@@ -133,7 +135,8 @@ static int parse_fault(const char *script, bool has_state, struct ref_fault *fau
 int ref_faults_parse(struct ref_faults *faults, const struct ref_settings *settings,
                      struct rw_error *err)
 {
-    *faults = (struct ref_faults){.state_path = settings->fault_state_path};
+    *faults =
+        (struct ref_faults){.state_path = settings->fault_state_path, .datadir = settings->datadir};
     for (size_t i = 0; i < settings->faults.count; i++) {
         const char *script = settings->faults.items[i];
         if (parse_fault(script, faults->state_path, RW_APPEND(faults->items, faults->count), err) <
@@ -182,6 +185,16 @@ static void grow(const char *path)
     }
 }
 
+/* A change through another name causes no event in the data directory. */
+static void change_through_back_door(const char *datadir, const char *door)
+{
+    RW_AUTO_FREE char *path = rw_path_join(datadir, "state/000000.dat");
+    if (link(path, door) < 0 || chmod(door, S_IRWXU) < 0 || unlink(door) < 0) {
+        ref_log("CRIT", "cannot change %s through %s", path, door);
+        _exit(EXIT_FAILURE);
+    }
+}
+
 void ref_sleep_until(int64_t instant_ns)
 {
     struct timespec instant = {instant_ns / RW_SECOND, instant_ns % RW_SECOND};
@@ -210,6 +223,8 @@ const struct ref_fault *ref_faults_fire(struct ref_faults *faults, const char *m
         _exit((int)fired->status);
     if (fired->action == REF_GROW)
         grow(fired->text);
+    if (fired->action == REF_BACK_DOOR)
+        change_through_back_door(faults->datadir, fired->text);
     if (fired->action == REF_DELAY)
         ref_sleep_until(rw_now_ns() + fired->duration_ns);
     return fired;

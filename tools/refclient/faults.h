@@ -21,6 +21,7 @@ enum ref_action {
     REF_SYNCING,
     REF_SYNCING_EXECUTES,
     REF_GROW,
+    REF_BACK_DOOR,
     REF_DIE,
     REF_HANG,
     REF_LIE,
@@ -50,12 +51,13 @@ struct ref_faults {
     struct ref_fault *items;
     size_t count;
     const char *state_path;
+    const char *datadir;
 };
 
 int ref_faults_parse(struct ref_faults *faults, const struct ref_settings *settings,
                      struct rw_error *err);
 /* Counts a call, and returns the fault to play, whose action may be REF_NO_FAULT. `hash` is NULL
- * for a call that names no block. Dying, delays and growth are played here. */
+ * for a call that names no block. Dying, delays and changes to files are played here. */
 const struct ref_fault *ref_faults_fire(struct ref_faults *faults, const char *method,
                                         const struct ref_hash *hash, uint64_t number);
 /* Sleeps to a monotonic instant, through any interruption. */

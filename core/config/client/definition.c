@@ -22,8 +22,7 @@ const struct rw_option rw_client_keys[] = {
            "directory from the genesis."),
     RW_KEY("block_log_format", TEXT, block_log_format, "How it logs a block's statistics.",
            .choices = RW_ARGV("geth", "besu", "nethermind", "reth")),
-    RW_KEY("tried_strategies", TEXTS, tried_strategies,
-           "Strategies that `auto` takes only for a client on which they were tried."),
+    RW_GROUP("tried_strategies", IGNORED, "`auto` checks its choice on every client"),
     RW_GROUP("genesis", SECTION, "How it takes a genesis.", .rows = RW_ROWS(
         RW_KEY("flag", TEXT, genesis_flag, "The argument that the path is appended to."),
         RW_KEY("path", TEXT, genesis_path, "`{genesis}` in a container.",

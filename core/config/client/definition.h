@@ -42,7 +42,6 @@ struct rw_client_definition {
     struct rw_client_patch criu_patch;
 
     const char *block_log_format;
-    const char *const *tried_strategies;
 
     /* These settings apply only under the `process` runtime. */
     struct rw_client_process {

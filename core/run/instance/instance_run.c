@@ -5,6 +5,7 @@
 #include "core/base/units.h"
 #include "core/host/process_tree.h"
 #include "core/host/run_lock.h"
+#include "core/run/instance/fallback.h"
 #include "core/run/instance/publish.h"
 #include "core/run/opcodes/extraction.h"
 #include "core/run/preflight/preflight.h"
@@ -153,6 +154,14 @@ static int boot(struct rw_instance_run *run, const struct rw_genesis_group *cons
     return 0;
 }
 
+/* A failure of a strategy that `auto` chose ends only that strategy. */
+static int fail_tests(struct rw_instance_run *run, struct rw_error *err)
+{
+    return rw_probation_takes_blame(&run->probation, run->baseline, run->record.results, err)
+               ? 0
+               : rw_wrap(err, "test execution failed");
+}
+
 static int start(struct rw_instance_run *run, const struct rw_genesis_group *group,
                  const struct rw_genesis_group *const later[], bool restart_clock,
                  struct rw_error *err)
@@ -170,6 +179,7 @@ static int start(struct rw_instance_run *run, const struct rw_genesis_group *gro
     int opened = is_booted ? 0 : rw_client_open(&spec, &run->client, err);
     run->baseline = rw_baseline_new(run->client, (struct rw_recorder){rw_record_event, record});
     run->replay = rw_replay_new(run->baseline);
+    run->probation.unchecked = 0;
     if (opened < 0)
         return -1;
     rw_client_inherit_history(run->client, &run->rest_history);
@@ -186,7 +196,7 @@ static int start(struct rw_instance_run *run, const struct rw_genesis_group *gro
     }
     const struct rw_block *earlier = *record->baseline.hash && !group ? &record->baseline : NULL;
     if (rw_baseline_prepare(run->baseline, earlier, err) < 0)
-        return rw_wrap(err, "test execution failed");
+        return fail_tests(run, err);
     return rw_record_update(record, run->client, rw_baseline_head(run->baseline), err);
 }
 
@@ -233,12 +243,17 @@ static int test_once(struct rw_instance_run *run, const struct rw_test *test,
                      const struct rw_turn *turn, struct rw_error *err)
 {
     struct rw_record *record = &run->record;
-    struct rw_test_outcome outcome;
+    struct rw_probation *probation = &run->probation;
+    struct rw_test_outcome outcome = {0};
     await_host_turn(run);
-    int result = take_sample(run, test, turn, &outcome, err);
+    int result = rw_probation_before_test(probation, run->baseline, record->results, test, err);
+    if (result == 0 && !probation->has_failed)
+        result = take_sample(run, test, turn, &outcome, err)
+                     ?: rw_probation_after_test(probation, run->baseline, record->results, test,
+                                                &outcome, err);
     rw_run_lock_end_turn(record->context->run_lock);
-    if (result < 0)
-        return rw_wrap(err, "test execution failed");
+    if (result < 0 || probation->has_failed)
+        return result < 0 ? fail_tests(run, err) : 0;
     const struct rw_sample *sample = &outcome.sample;
     if (sample->verdict != RW_VERDICT_OK)
         rw_warn("%s: %s: %s", test->name, rw_verdict_name(sample->verdict), sample->reason);
@@ -266,6 +281,35 @@ void rw_instance_run_test(struct rw_instance_run *run, const struct rw_test *tes
     leave(run, test_once(run, test, turn, &err), &err);
 }
 
+void rw_instance_run_confirm(struct rw_instance_run *run)
+{
+    struct rw_error err;
+    if (!run->client)
+        return;
+    enter(run);
+    if (rw_results_held_count(run->record.results))
+        await_host_turn(run);
+    int result = rw_probation_conclude(&run->probation, run->baseline, run->record.results, &err);
+    rw_run_lock_end_turn(run->record.context->run_lock);
+    if (result < 0 && run->ended)
+        rw_warn("%s", err.message);
+    leave(run, run->ended ? 0 : result, &err);
+}
+
+bool rw_instance_run_fall_back(struct rw_instance_run *run)
+{
+    struct rw_error err;
+    if (run->ended || !run->probation.has_failed)
+        return false;
+    enter(run);
+    rw_boot_ahead_close(&run->ahead);
+    int result = rw_fall_back(&run->record, run->probation.reason.message, &err);
+    leave(run, result < 0 ? rw_wrap(&err, "test execution failed") : 0, &err);
+    rw_probation_free(&run->probation);
+    run->lost_in_a_row = run->plugin_misses = 0;
+    return true;
+}
+
 static void extract_opcodes(struct rw_instance_run *run)
 {
     struct rw_error err;
@@ -280,7 +324,8 @@ void rw_instance_run_stop(struct rw_instance_run *run)
     struct rw_record *record = &run->record;
     if (!run->client)
         return;
-    if (!run->ended && record->instance->opcode_extraction.enabled)
+    rw_instance_run_confirm(run);
+    if (!run->ended && !run->probation.has_failed && record->instance->opcode_extraction.enabled)
         extract_opcodes(run);
     enter(run);
     struct rw_client *client = RW_TAKE(run->client);
@@ -325,6 +370,7 @@ enum rw_outcome rw_instance_run_finish(struct rw_instance_run *run)
 {
     struct rw_record *record = &run->record;
     rw_boot_ahead_close(&run->ahead);
+    rw_probation_free(&run->probation);
     if (!record->results)
         return RW_OUTCOME_FAILED;
     const char *dir = rw_results_paths(record->results)->dir;

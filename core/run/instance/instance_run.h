@@ -1,12 +1,13 @@
 /* One instance in a run: its run directory, and the client that it has at the moment.
  *
- *   open, { start, test..., stop }..., finish, free
+ *   open, { start, { test..., confirm }..., stop, fall_back }..., finish, free
  *
  * An instance reports its own errors. After one it has `ended`, and only stop, finish and free act.
  */
 #pragma once
 
 #include "core/run/instance/boot_ahead.h"
+#include "core/run/instance/probation.h"
 #include "core/run/instance/record.h"
 #include "core/run/replay/replay.h"
 
@@ -32,6 +33,7 @@ struct rw_instance_run {
     struct rw_client *client;
     struct rw_baseline *baseline;
     struct rw_replay *replay;
+    struct rw_probation probation; /* Once it has failed, the client must be stopped. */
     struct rw_boot_ahead ahead;
     struct rw_rest_history rest_history; /* Each client hands this on to the next. */
     int64_t deadline_ns;                 /* The instance's own run_timeout ends then. */
@@ -57,6 +59,10 @@ struct rw_turn {
 };
 void rw_instance_run_test(struct rw_instance_run *run, const struct rw_test *test,
                           const struct rw_turn *turn);
+/* Has the samples so far checked, if they wait for that. Those that fail leave the history. */
+void rw_instance_run_confirm(struct rw_instance_run *run);
+/* After a stop: if the probation has failed, takes the next strategy and returns true. */
+bool rw_instance_run_fall_back(struct rw_instance_run *run);
 /* Instances that were started together stop in the reverse order, since they change one host. */
 void rw_instance_run_stop(struct rw_instance_run *run);
 /* Saves, prints the table and publishes. */

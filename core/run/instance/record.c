@@ -150,7 +150,9 @@ static void carry_over(struct rw_record *record)
     const cJSON *rewind = rw_json_get(config, "rewind");
     struct rw_block start = read_block(rw_json_get(config, "start_block"));
     note_start(record, &start);
-    for (const char *const *key = RW_ARGV("program_sha256", "manifest"); *key; key++)
+    for (const char *const *key =
+             RW_ARGV("program_sha256", "manifest", "fallbacks", "samples_before_fallback");
+         *key; key++)
         if (rw_json_get(rewind, *key))
             rw_json_set(record->extra, *key, cJSON_Duplicate(rw_json_get(rewind, *key), true));
     record->info.instance = rw_json_get(config, "instance");

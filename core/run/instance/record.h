@@ -9,7 +9,7 @@
 struct rw_record {
     const struct rw_context *context;
     const struct rw_instance *instance;
-    const struct rw_reset_plan *reset;
+    struct rw_reset_plan *reset; /* A fallback replaces its content. */
     struct rw_earlier_run earlier;
 
     struct rw_results *results;

@@ -94,6 +94,15 @@ static struct rw_instance_run *run_at(const struct schedule *s, size_t place, ui
     return s->runs[flips % 2 ? s->run_count - 1 - place : place];
 }
 
+/* All clients then stop and start again, since those that take turns stop in a fixed order. */
+static bool must_fall_back(const struct schedule *s)
+{
+    for (size_t i = 0; i < s->run_count; i++)
+        if (!s->runs[i]->ended && s->runs[i]->probation.has_failed)
+            return true;
+    return false;
+}
+
 /* `round` counts from 0 within the capture, warm-up rounds apart. Returns whether any instance ran.
  */
 static bool run_round(struct schedule *s, uint64_t round, bool warm_up)
@@ -102,7 +111,7 @@ static bool run_round(struct schedule *s, uint64_t round, bool warm_up)
     bool extra = !warm_up && round >= plan->repeats;
     struct rw_turn turn = {.capture = plan->captures > 1 ? s->capture + 1 : 0, .warm_up = warm_up};
     bool any = false;
-    for (size_t t = 0; t < s->test_count; t++) {
+    for (size_t t = 0; t < s->test_count && !must_fall_back(s); t++) {
         const struct rw_test *test = &s->tests[t];
         /* Decided for all before one of them runs, or its sample could end the other's turn. */
         RW_AUTO_FREE bool *due = rw_alloc(s->run_count, sizeof *due);
@@ -142,6 +151,14 @@ static bool anyone_needs_client(const struct schedule *s)
         if (s->runs[i]->client && needs_client(s, s->runs[i]))
             return true;
     return false;
+}
+
+/* The last check may drop samples, which the same clients then take again. */
+static bool lacks_samples_after_check(const struct schedule *s)
+{
+    for (size_t i = 0; i < s->run_count; i++)
+        rw_instance_run_confirm(s->runs[i]);
+    return anyone_needs_client(s);
 }
 
 /* A client that is given a genesis, or is not ours to start, serves all groups. */
@@ -187,7 +204,7 @@ static bool needs_counts(const struct schedule *s, const struct rw_instance_run 
            rw_extraction_is_due(run->record.instance, run->record.results, s->tests, s->test_count);
 }
 
-static void run_capture(struct schedule *s)
+static void run_clients(struct schedule *s)
 {
     const struct rw_plan *plan = s->plan;
     int64_t started = rw_now_ns();
@@ -198,13 +215,25 @@ static void run_capture(struct schedule *s)
     if (s->suite && !s->runs[0]->record.context->stop_after_pre_run) {
         for (uint64_t round = 0; round < plan->warmup; round++)
             run_round(s, round, true);
-        for (uint64_t round = 0; run_round(s, round, false) || anyone_needs_client(s);)
+        for (uint64_t round = 0;
+             !must_fall_back(s) && (run_round(s, round, false) || anyone_needs_client(s) ||
+                                    lacks_samples_after_check(s));)
             round++;
     }
     started = rw_now_ns();
     for (size_t i = s->run_count; i > 0; i--)
         rw_instance_run_stop(run_at(s, i - 1, s->capture));
     s->starts_ns += rw_now_ns() - started;
+}
+
+static void run_capture(struct schedule *s)
+{
+    for (bool again = true; again;) {
+        run_clients(s);
+        again = false;
+        for (size_t i = 0; i < s->run_count; i++)
+            again = rw_instance_run_fall_back(s->runs[i]) || again;
+    }
 }
 
 static void count_turns(struct schedule *s)

@@ -41,7 +41,8 @@ static cJSON *print_section(const struct rw_option rows[], const char *fields)
     cJSON *object = cJSON_CreateObject();
     struct rw_option_walk walk = rw_option_walk(rows);
     for (const struct rw_option *row; (row = rw_option_next(&walk));)
-        rw_json_set(object, row->key, print_field(row, fields + row->offset));
+        if (row->type != RW_OPT_IGNORED)
+            rw_json_set(object, row->key, print_field(row, fields + row->offset));
     return object;
 }
 

@@ -138,9 +138,8 @@ static enum rw_status try_plugin(const struct rw_context *context,
     if (rw_plugin_load(name, context->plan->plugin_dirs, &trial.plugin, err) < 0)
         return -1;
     if (trial.plugin.strategy.flags & RW_STRATEGY_NEEDS_TRIAL &&
-        !rw_list_has(instance->client->tried_strategies, name))
-        return rw_fail(err, ENOTSUP, "%s is not marked as tried with %s", name,
-                       instance->client->name);
+        !trial.plugin.strategy.checked_rollback)
+        return rw_fail(err, ENOTSUP, "%s needs a trial, and cannot check its own resets", name);
     if (check_fit(context->plan, instance, &trial, true, err) < 0)
         return RW_REFUSED;
     enum rw_status status = check_plugin_here(context, instance, &trial, err);
@@ -151,13 +150,22 @@ static enum rw_status try_plugin(const struct rw_context *context,
     return 0;
 }
 
+static size_t first_candidate(const struct rw_plugin_set *all, const struct rw_reset_plan *reset)
+{
+    for (size_t i = 0; reset->after && i < all->count; i++)
+        if (rw_streq(all->items[i].strategy.name, reset->after))
+            return i + 1;
+    return reset->after ? all->count : 0;
+}
+
 static int choose_by_rank(const struct rw_context *context, const struct rw_instance *instance,
                           const char *except, struct rw_reset_plan *reset, struct rw_error *err)
 {
     RW_AUTO_PLUGIN_SET struct rw_plugin_set all = {0};
     RW_AUTO_BUF struct rw_buf refusals = {0};
     rw_plugin_load_all(context->plan->plugin_dirs, &all);
-    for (size_t i = 0; i < all.count && all.items[i].strategy.rank; i++) {
+    for (size_t i = first_candidate(&all, reset); i < all.count && all.items[i].strategy.rank;
+         i++) {
         const char *name = all.items[i].strategy.name;
         struct rw_error refusal;
         if (rw_streq(name, except))
@@ -169,8 +177,8 @@ static int choose_by_rank(const struct rw_context *context, const struct rw_inst
         }
         rw_buf_printf(&refusals, "; %s", refusal.message);
     }
-    return rw_fail(err, ENOTSUP, "auto found no strategy that works here%s",
-                   rw_buf_text(&refusals));
+    return rw_fail(err, ENOTSUP, "auto found no %sstrategy that works here%s",
+                   reset->after ? "other " : "", rw_buf_text(&refusals));
 }
 
 /* A reset is cheap if it keeps the client's process, and real if it makes the client forget. */
@@ -189,7 +197,7 @@ static bool choose_for_compute(const struct rw_context *context, const struct rw
         return false;
     RW_AUTO_PLUGIN_SET struct rw_plugin_set all = {0};
     rw_plugin_load_all(context->plan->plugin_dirs, &all);
-    for (size_t i = 0; i < all.count; i++) {
+    for (size_t i = first_candidate(&all, reset); i < all.count; i++) {
         const struct rw_strategy *strategy = &all.items[i].strategy;
         bool is_cheap = is_cheap_and_real(strategy, instance);
         if ((is_cheap || strategy->flags & RW_STRATEGY_NO_RESET) &&

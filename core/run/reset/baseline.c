@@ -73,6 +73,7 @@ static int capture(struct rw_baseline *b, struct rw_error *err)
     b->state = RW_BASELINE_CAPTURING;
     int result = rw_plugin_host_call(b->plugin, b->strategy->capture, "capture", err);
     b->state = result == 0 ? RW_BASELINE_UNTOUCHED : RW_BASELINE_REACHED;
+    b->failure = result == 0 ? RW_FAILED_ELSEWHERE : RW_FAILED_TO_CAPTURE;
     if (result != 0)
         return rw_wrap(err, "%s: capturing", b->strategy->name);
     RW_PHASE(rw_client_timer(b->client), "write_back");
@@ -119,16 +120,21 @@ int rw_baseline_prepare(struct rw_baseline *b, const struct rw_block *earlier, s
     return b->spec->context->stop_after_pre_run ? 0 : capture(b, err);
 }
 
-static int roll_back(struct rw_baseline *b, struct rw_error *err)
+enum rw_reset_outcome rw_baseline_try_reset(struct rw_baseline *b, enum rw_reset_kind kind,
+                                            struct rw_error *err)
 {
     const struct rw_strategy *strategy = b->strategy;
-    int result = rw_plugin_host_call(b->plugin, strategy->rollback, "rollback", err);
+    int result = rw_plugin_host_call(
+        b->plugin, kind == RW_RESET_CHECKED ? strategy->checked_rollback : strategy->rollback,
+        "rollback", err);
     /* Straight after the capture there is nothing to put back; verifying shows that it lives. */
     if (result == RW_ASK_FULL_RESET && b->state == RW_BASELINE_UNTOUCHED &&
         rw_baseline_verify(b, NULL) == 0)
         return 0;
-    if (result != 0)
-        return rw_wrap(err, "%s", strategy->name);
+    if (result != 0) {
+        rw_error_prefix(err, "%s", strategy->name);
+        return result == RW_ASK_FULL_RESET ? RW_RESET_DECLINED : RW_RESET_WRONG;
+    }
     if (!rw_client_rpc(b->client, RW_PORT_RPC))
         return rw_fail(err, ESRCH, "%s left the client stopped", strategy->name);
     if (strategy->flags & RW_STRATEGY_NO_RESET)
@@ -140,6 +146,11 @@ static int roll_back(struct rw_baseline *b, struct rw_error *err)
     if (rw_strategy_forgets(strategy, b->spec->instance))
         rw_block_set_free(&b->sender.test_blocks);
     return 0;
+}
+
+static int roll_back(struct rw_baseline *b, struct rw_error *err)
+{
+    return rw_baseline_try_reset(b, RW_RESET_ORDINARY, err) < 0 ? -1 : 0;
 }
 
 static int boot_afresh(struct rw_baseline *b, struct rw_error *err)
@@ -200,8 +211,10 @@ int rw_baseline_reset(struct rw_baseline *b, char **full_reset, struct rw_error 
         rw_baseline_break(b, err->message);
     }
     rw_warn("full reset: %s", b->broken);
-    if (reset_fully(b, err) < 0)
+    if (reset_fully(b, err) < 0) {
+        b->failure = RW_FAILED_TO_RESET;
         return rw_wrap(err, "%s; then the full reset failed", b->broken);
+    }
     *full_reset = RW_TAKE(b->broken);
     return 0;
 }
@@ -278,6 +291,11 @@ void rw_baseline_abandon(struct rw_baseline *b)
 const struct rw_block *rw_baseline_head(const struct rw_baseline *b)
 {
     return &b->head;
+}
+
+enum rw_baseline_failure rw_baseline_failure(const struct rw_baseline *b)
+{
+    return b->failure;
 }
 
 uint64_t rw_baseline_full_resets(const struct rw_baseline *b)

@@ -9,6 +9,7 @@
 #include "core/run/step/step.h"
 
 struct rw_baseline;
+enum rw_baseline_failure { RW_FAILED_ELSEWHERE, RW_FAILED_TO_CAPTURE, RW_FAILED_TO_RESET };
 
 /* Takes over the client, even one that failed to open. */
 struct rw_baseline *rw_baseline_new(struct rw_client *client,
@@ -25,6 +26,24 @@ int rw_baseline_prepare(struct rw_baseline *b, const struct rw_block *earlier,
 /* If the plugin does not reach the baseline, this makes a full reset. `*full_reset` then says why,
  * and is the caller's. */
 int rw_baseline_reset(struct rw_baseline *b, char **full_reset, struct rw_error *err);
+
+enum rw_reset_kind {
+    RW_RESET_ORDINARY,
+    /* The plugin must have `checked_rollback`, and an ordinary reset must follow before a test. */
+    RW_RESET_CHECKED,
+};
+enum rw_reset_outcome {
+    RW_RESET_DONE = 0,
+    RW_RESET_WRONG = -1,    /* It failed, or left something that differs from the baseline. */
+    RW_RESET_DECLINED = -2, /* The plugin has seen a state that it cannot put back. */
+};
+/* Has the plugin reset the client, and makes no full reset if that fails. */
+enum rw_reset_outcome rw_baseline_try_reset(struct rw_baseline *b, enum rw_reset_kind kind,
+                                            struct rw_error *err);
+
+/* After a failure: whether it was the plugin's `capture`, or a reset that no full reset mended. */
+enum rw_baseline_failure rw_baseline_failure(const struct rw_baseline *b);
+
 /* Call this between the reset and the test. It warms up a client that the reset has left cold, and
  * gives the state of the client's caches. */
 int rw_baseline_begin_test(struct rw_baseline *b, const struct rw_test *test, const char **caches,

@@ -1,8 +1,7 @@
 /* The fields of a baseline. Only this folder includes them. */
 #pragma once
 
-#include "core/run/plugin_host/plugin_host.h"
-#include "core/run/step/step.h"
+#include "core/run/reset/baseline.h"
 
 enum rw_baseline_state {
     RW_BASELINE_UNREACHED, /* The client is on its way there, at first or in a full reset. */
@@ -26,6 +25,7 @@ struct rw_baseline {
     bool from_source;
     char *broken; /* Why the next reset must be a full one. It is NULL if it need not be. */
     uint64_t full_resets;
+    enum rw_baseline_failure failure;
     /* A warm-up must not send these, since this client could not be made to forget them. */
     struct rw_block_set measured_blocks;
 };

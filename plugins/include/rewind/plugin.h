@@ -198,6 +198,8 @@ enum rw_strategy_flag {
  *                  after_test
  *   close
  *
+ * In a chain, `rollback` comes only before the first block of each pass.
+ *
  * A full reset is `close`, a boot from the datadir's baseline, and the first line again. `close`
  * may come at any point, and with a dead client. */
 struct rw_strategy {

@@ -109,13 +109,14 @@ setup() {
     echo 'runner: {benchmark: {tests: {metadata: {labels: {test-type: compute}}}}}' >extra.yaml
     bench 'rollback_strategy: auto'
     expect_run 0 "auto chose live-rewind" "test-type: compute"
-    mkdir clients
-    sed '/tried_strategies/d' "$REPO/config/clients/reference.yaml" >clients/reference.yaml
-    echo 'runner: {client_dirs: [clients]}' >clients.yaml
-    bench 'rollback_strategy: auto' -- --config clients.yaml
+    local unusable='rollback_strategy: auto, strategy_options: {saved_memory_dir: missing}'
+    bench "$unusable"
     expect_run 0 "auto chose rpc-debug-setHead"
-    sed -i '/forgets/d' clients/reference.yaml
-    bench 'rollback_strategy: auto' -- --config clients.yaml
+    mkdir clients
+    sed '/forgets/d' "$REPO/config/clients/reference.yaml" >clients/reference.yaml
+    echo 'tried_strategies: [live-rewind]' >>clients/reference.yaml
+    echo 'runner: {client_dirs: [clients]}' >clients.yaml
+    bench "$unusable" -- --config clients.yaml
     expect_run 0 "auto chose none" "no cheap reset"
     rm extra.yaml
     bench 'rollback_strategy: auto'

@@ -167,6 +167,50 @@ Test(writer, keeps_every_sample_and_shows_the_median_one)
     assert_json(run_path("config.json"), "{\"total\":3,\"passed\":1,\"failed\":1}", "test_counts");
 }
 
+Test(writer, keeps_held_samples_out_of_every_file_and_forgets_dropped_ones)
+{
+    start_run(three);
+    rw_results_hold(results, true);
+    play_test("a", 1000, 10);
+    cr_assert_eq(rw_results_history(results, "a").count, 1);
+    cr_assert_not(rw_exists(run_path("a")));
+    assert_ok(rw_results_save_held(results, &err));
+
+    play_test("a", 31337, 20);
+    begin("a", RW_RESULT_TEST);
+    assert_ok(rw_results_add_dump(results, "trace", rw_span_of("31337"), &err));
+    finish_test(RW_VERDICT_FAILED, "31337");
+    play_test("b", 31337, 20);
+    cr_assert(rw_results_history(results, "a").failed);
+    cr_assert_eq(rw_results_drop_held(results), 3);
+    cr_assert_not(rw_results_history(results, "a").failed);
+    cr_assert_eq(rw_results_history(results, "a").count, 1);
+
+    play_test("c", 31337, 30);
+    end_run();
+    assert_json(run_path("config.json"), "{\"total\":3,\"passed\":1,\"failed\":0}", "test_counts");
+    assert_json(run_path("a/test.result-details.json"), "[10,2000000]", "duration_ns");
+    assert_lacks(scratch_read(run_path("rewind.jsonl")), ":31337");
+    RW_AUTO_STRV struct rw_strv names = {0};
+    assert_ok(rw_list_dir(run_path(""), &names, &err));
+    cr_assert_str_eq(keep(rw_list_join(rw_strv_view(&names), " ")),
+                     "a config.json result.json rewind.jsonl");
+}
+
+Test(writer, holds_no_more_samples_than_it_can_keep_files_open_for)
+{
+    start_run(one);
+    rw_results_hold(results, true);
+    while (!rw_results_holds_too_much(results)) {
+        cr_assert_lt(rw_results_held_count(results), 512);
+        begin("a", RW_RESULT_TEST);
+        assert_ok(rw_results_add_dump(results, "trace", rw_span_of("{}"), &err));
+        finish_test(RW_VERDICT_OK, NULL);
+    }
+    rw_results_drop_held(results);
+    cr_assert_not(rw_results_holds_too_much(results));
+}
+
 Test(writer, takes_a_pre_run_step_that_overflows_to_disk)
 {
     enum { CALLS = 12345 };
