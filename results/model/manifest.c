@@ -172,6 +172,37 @@ static cJSON *without_secrets(const cJSON *config)
     return copy;
 }
 
+static bool skips_unknown(enum rw_manifest_use use, const struct rw_manifest_row *row)
+{
+    /* To resume, a setting that a run lacks is one that it did not have. A run without a method is
+     * another harness's, whose figures are no part of rewind's series. */
+    return row->may_be_unknown && !(use == RW_TO_RESUME && row->setting) &&
+           !(use == RW_TO_TRACK && row->type == RW_MANIFEST_METHOD);
+}
+
+enum rw_likeness rw_manifest_likeness(struct rw_manifest a, struct rw_manifest b,
+                                      size_t *telling_row)
+{
+    enum rw_likeness likeness = RW_LIKE;
+    for (size_t i = 0; i < rw_manifest_row_count; i++) {
+        size_t index = (*telling_row + i) % rw_manifest_row_count;
+        const struct rw_manifest_row *row = &rw_manifest_rows[index];
+        if (row->effects[RW_TO_TRACK] == RW_IS_FREE || !applies(row, a.config, b.config))
+            continue;
+        RW_AUTO_JSON cJSON *in_a = value_of(row, &a, &b);
+        RW_AUTO_JSON cJSON *in_b = value_of(row, &b, &a);
+        struct difference d = {0};
+        if (skips_unknown(RW_TO_TRACK, row) && (!in_a || !in_b)) {
+            likeness = in_a || in_b ? RW_LIKE_WHERE_KNOWN : likeness;
+        } else if (find_difference(row->type, in_a, in_b, &d)) {
+            rw_buf_free(&d.where);
+            *telling_row = index;
+            return RW_UNLIKE;
+        }
+    }
+    return likeness;
+}
+
 int rw_manifest_check(enum rw_manifest_use use, struct rw_manifest a, struct rw_manifest b,
                       struct rw_strv *warnings, struct rw_error *err)
 {
@@ -185,10 +216,9 @@ int rw_manifest_check(enum rw_manifest_use use, struct rw_manifest a, struct rw_
             continue;
         RW_AUTO_JSON cJSON *in_a = value_of(row, &a, &b);
         RW_AUTO_JSON cJSON *in_b = value_of(row, &b, &a);
-        /* To resume, a setting that a run lacks is one that it did not have. */
-        bool skips_unknown = row->may_be_unknown && !(use == RW_TO_RESUME && row->setting);
         struct difference d = {0};
-        if ((skips_unknown && (!in_a || !in_b)) || !find_difference(row->type, in_a, in_b, &d))
+        if ((skips_unknown(use, row) && (!in_a || !in_b)) ||
+            !find_difference(row->type, in_a, in_b, &d))
             continue;
         RW_AUTO_FREE char *sentence = describe(use, row, &d, a.name, b.name);
         rw_buf_free(&d.where);

@@ -1,5 +1,6 @@
 /* The manifest: one table of all that bears on a measurement, and of what a difference in each
- * thing means to `run --resume`, `compare` and `merge`. Its values are read from config.json. */
+ * thing means to `run --resume`, `compare`, `merge` and `history`. Its values are read from
+ * config.json. */
 #pragma once
 
 #include "results/read/run_table.h"
@@ -8,7 +9,8 @@
  * shipped definition that moves the figures of an unchanged config. */
 #define RW_METHOD 2
 
-enum rw_manifest_use { RW_TO_RESUME, RW_TO_COMPARE, RW_TO_MERGE, RW_MANIFEST_USES };
+/* To track runs in a history, a difference that warns puts them in separate series. */
+enum rw_manifest_use { RW_TO_RESUME, RW_TO_COMPARE, RW_TO_MERGE, RW_TO_TRACK, RW_MANIFEST_USES };
 enum rw_manifest_effect { RW_IS_FREE, RW_WARNS, RW_REFUSES };
 
 enum rw_manifest_type {
@@ -54,3 +56,13 @@ int64_t rw_manifest_method(const cJSON *config);
  * refuses. None refuses a comparison. To resume, `a` is the earlier state and `b` the present. */
 int rw_manifest_check(enum rw_manifest_use use, struct rw_manifest a, struct rw_manifest b,
                       struct rw_strv *warnings, struct rw_error *err);
+
+enum rw_likeness {
+    RW_UNLIKE,
+    RW_LIKE_WHERE_KNOWN, /* One of the runs does not state something that the other does. */
+    RW_LIKE,
+};
+/* Tells whether two runs belong to one series of a history. It looks at the row `*telling_row`
+ * first, and stores there the row that tells the runs apart, which is likely to do so again. */
+enum rw_likeness rw_manifest_likeness(struct rw_manifest a, struct rw_manifest b,
+                                      size_t *telling_row);

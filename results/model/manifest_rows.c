@@ -2,7 +2,10 @@
 #include "results/model/manifest.h"
 
 /* clang-format off */
-#define ON(resume, compare, merge) .effects = {RW_##resume, RW_##compare, RW_##merge}
+#define ON_EACH(resume, compare, merge, track) \
+    .effects = {RW_##resume, RW_##compare, RW_##merge, RW_##track}
+/* As a rule, a history keeps apart the runs that a comparison warns of. */
+#define ON(resume, compare, merge) ON_EACH(resume, compare, merge, compare)
 #define UNLESS_UNKNOWN .may_be_unknown = true
 /* The run stores every one of these keys, so only a run of an earlier release lacks one. */
 #define DEFINITION(key) {ON(REFUSES, WARNS, WARNS), .setting = "definition." key, UNLESS_UNKNOWN}
@@ -25,11 +28,13 @@ const struct rw_manifest_row rw_manifest_rows[] = {
     {ON(REFUSES, WARNS, REFUSES), "hash of the warm-up steps", .path = "rewind.manifest.warm_up_hash",
      .covers = "benchmark.tests.source.*.warm_up_steps"},
     {ON(REFUSES, WARNS, REFUSES), .setting = "benchmark.tests.measured_blocks", UNLESS_UNKNOWN},
+    {ON_EACH(IS_FREE, IS_FREE, IS_FREE, WARNS), "shard", .path = "rewind.shard"},
 
     /* The client. Its build and its arguments are what a comparison is about. */
-    {ON(REFUSES, IS_FREE, REFUSES), "instance", .path = "instance.id", .covers = "id", UNLESS_UNKNOWN},
-    {ON(REFUSES, IS_FREE, REFUSES), "client", .path = "instance.client", .covers = "client",
+    {ON_EACH(REFUSES, IS_FREE, REFUSES, WARNS), "instance", .path = "instance.id", .covers = "id",
      UNLESS_UNKNOWN},
+    {ON_EACH(REFUSES, IS_FREE, REFUSES, WARNS), "client", .path = "instance.client",
+     .covers = "client", UNLESS_UNKNOWN},
     {ON(REFUSES, WARNS, WARNS), "runtime", .path = "instance.container_runtime",
      .covers = "container_runtime", UNLESS_UNKNOWN},
     {ON(REFUSES, IS_FREE, REFUSES), "client's version", .path = "instance.client_version",
@@ -110,7 +115,8 @@ const struct rw_manifest_row rw_manifest_rows[] = {
     {ON(REFUSES, WARNS, WARNS), "set of resource limits", .setting = "resource_limits",
      .path = "instance.resource_limits"},
     /* Each start draws the CPUs of a `cpuset_count` anew. */
-    {ON(IS_FREE, WARNS, WARNS), "set of limits that held", .path = "rewind.limits", UNLESS_UNKNOWN},
+    {ON_EACH(IS_FREE, WARNS, WARNS, IS_FREE), "set of limits that held", .path = "rewind.limits",
+     UNLESS_UNKNOWN},
 
     /* The sampling. */
     {ON(REFUSES, IS_FREE, WARNS), .setting = "benchmark.repeats"},

@@ -229,7 +229,7 @@ static const char *first_of(const char *a, const char *b, const char *fallback)
     return rw_has_text(b) ? b : fallback;
 }
 
-static void read_facts(struct rw_run_table *table)
+void rw_run_table_read_facts(struct rw_run_table *table)
 {
     const cJSON *instance = rw_json_get(table->config, "instance");
     const char *configured = rw_json_text(instance, "rollback_strategy");
@@ -267,7 +267,7 @@ int rw_run_table_load(struct rw_run_table *table, const char *dir, struct rw_err
     rw_sort(table->rows, table->count, sizeof *table->rows, worst_first);
     table->rate = spread_of(table, rw_row_rate);
     table->step_rate = spread_of(table, rw_row_step_rate);
-    read_facts(table);
+    rw_run_table_read_facts(table);
     return 0;
 }
 

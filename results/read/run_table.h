@@ -69,6 +69,8 @@ struct rw_run_table {
 /* `table` starts zeroed, and must be freed after a failure too. A results directory stands for its
  * newest run. */
 int rw_run_table_load(struct rw_run_table *table, const char *dir, struct rw_error *err);
+/* Sets what follows from `config`, `rewind` and the counts of samples. Loading does so last. */
+void rw_run_table_read_facts(struct rw_run_table *table);
 /* Which run it is, as members of an open object. */
 void rw_run_table_write_identity(const struct rw_run_table *table, struct rw_jw *w);
 void rw_run_table_free(struct rw_run_table *table);
