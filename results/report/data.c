@@ -6,10 +6,13 @@
 #include "core/base/log.h"
 #include "core/json/scan.h"
 #include "results/compare/compare.h"
+#include "results/compare/reprice.h"
 #include "results/model/layout.h"
-#include "results/model/manifest.h"
 #include "results/model/totals.h"
 #include "results/read/result_file.h"
+#include "results/render/history.h"
+
+#include <string.h>
 
 /* A block is one object. */
 static void begin_block(struct rw_jw *w, const char *kind, size_t index)
@@ -66,6 +69,21 @@ static void write_settings(struct rw_jw *w, const char *key, const cJSON *settin
     rw_jw_tree(w, key, shown);
 }
 
+/* The manifest's sentence about a variable of the environment would quote its values. */
+static void write_differences(struct rw_jw *w, const char *key, const struct rw_strv *sentences)
+{
+    static const char subject[] = "environment' differs";
+    rw_jw_array(w, key);
+    for (size_t i = 0; i < sentences->count; i++) {
+        RW_AUTO_FREE char *sentence = rw_strdup(sentences->items[i]);
+        char *found = strstr(sentence, subject);
+        if (found)
+            found[strlen(subject)] = '\0';
+        rw_jw_text(w, NULL, sentence);
+    }
+    rw_jw_end_array(w);
+}
+
 static void write_interval(struct rw_jw *w, const char *key, struct rw_interval interval)
 {
     rw_jw_array(w, key);
@@ -78,6 +96,8 @@ static void write_interval(struct rw_jw *w, const char *key, struct rw_interval 
 
 static void write_rate(struct rw_jw *w, const struct rw_run_table *table, const struct rw_row *row)
 {
+    RW_AUTO_FREE char *workload = rw_workload_name(row->name, row->gas);
+    rw_jw_text(w, "workload", workload);
     rw_jw_double(w, "rate", rw_row_rate(row));
     rw_jw_uint(w, "gas", row->gas);
     rw_jw_int(w, "time_ns", row->time_ns);
@@ -115,7 +135,6 @@ static void write_facts(struct rw_jw *w, const struct rw_run_table *table)
     rw_jw_text(w, "strategy", table->strategy);
     rw_jw_text(w, "caches", table->caches);
     rw_jw_text(w, "status", table->status);
-    rw_jw_int(w, "method", rw_manifest_method(table->config));
     write_settings(w, "rewind", table->rewind);
     rw_jw_uint(w, "full_resets", table->full_resets);
     rw_jw_uint(w, "unlisted", table->unlisted);
@@ -153,6 +172,21 @@ struct detailing {
     double reset_ns;
 };
 
+/* A full reset may include a wait for rest, which the page counts as waiting. So a reset is at most
+ * what the sample's phases leave once the waits and the steps are taken away. */
+static double reset_without_waits(const cJSON *sample)
+{
+    const char *const *others = RW_ARGV("idle_wait", "setup", "test", "cleanup");
+    const cJSON *phases = rw_json_get(sample, "phases_ns");
+    double reset_ns = (double)rw_json_int(sample, "reset_ns");
+    if (!rw_json_get(phases, "idle_wait"))
+        return reset_ns;
+    double left_ns = 0;
+    for (const cJSON *phase = phases->child; phase; phase = phase->next)
+        left_ns += rw_list_has(others, phase->string) ? 0 : phase->valuedouble;
+    return RW_MIN(reset_ns, left_ns);
+}
+
 static void write_detail(void *context, const char *name, const cJSON *test)
 {
     struct detailing *d = context;
@@ -170,7 +204,7 @@ static void write_detail(void *context, const char *name, const cJSON *test)
     const cJSON *sample = NULL;
     cJSON_ArrayForEach (sample, samples) {
         rw_jw_int(w, NULL, rw_json_int(sample, "time_ns"));
-        d->reset_ns += (double)rw_json_int(sample, "reset_ns");
+        d->reset_ns += reset_without_waits(sample);
     }
     rw_jw_end_array(w);
     rw_jw_end_object(w);
@@ -270,7 +304,7 @@ static int write_pair(struct rw_json_out *out, const struct rw_report_runs *runs
         return -1;
     begin_block(w, "pair", index);
     rw_jw_bool(w, "paired", c.paired);
-    rw_jw_strings(w, "warnings", rw_strv_view(&c.warnings));
+    write_differences(w, "warnings", &c.warnings);
     rw_jw_strings(w, "notes", rw_strv_view(&c.notes));
     rw_jw_object(w, "suite");
     rw_jw_text(w, "verdict", rw_change_name(c.suite.ratio.change));
@@ -279,6 +313,37 @@ static int write_pair(struct rw_json_out *out, const struct rw_report_runs *runs
         write_ratio(w, &c.suite.ratio);
     rw_jw_end_object(w);
     return end_with_tests(out, write_compared, &c, c.count, err);
+}
+
+/* ---- the history ---- */
+
+static bool shows_series(const struct rw_report_runs *runs, const struct rw_history_series *series)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        if (runs->items[i].series == series)
+            return true;
+    return false;
+}
+
+static void write_history(struct rw_jw *w, const struct rw_report_runs *runs)
+{
+    const struct rw_history *history = &runs->history;
+    begin_block(w, "history", 0);
+    rw_jw_text_if(w, "label", history->label);
+    rw_jw_array(w, "series");
+    for (size_t i = 0; i < history->count; i++) {
+        if (!shows_series(runs, &history->series[i]))
+            continue;
+        rw_jw_object(w, NULL);
+        rw_history_write_series(history, i, w);
+        write_differences(w, "differences", &history->series[i].differences);
+        rw_jw_array(w, "changes");
+        rw_history_write_changes(history, i, w);
+        rw_jw_end_array(w);
+        rw_jw_end_object(w);
+    }
+    rw_jw_end_array(w);
+    end_block(w);
 }
 
 /* ---- all of it ---- */
@@ -299,6 +364,7 @@ static void write_index(struct rw_jw *w, const struct rw_report_runs *runs)
         rw_jw_object(w, NULL);
         rw_jw_uint(w, "a", runs->pairs[i].a);
         rw_jw_uint(w, "b", runs->pairs[i].b);
+        rw_jw_bool(w, "related", runs->pairs[i].related);
         rw_jw_end_object(w);
     }
     rw_jw_end_array(w);
@@ -312,6 +378,7 @@ int rw_report_write_data(const struct rw_report_runs *runs, struct rw_json_out *
 {
     out->w.compact = true;
     write_index(&out->w, runs);
+    write_history(&out->w, runs);
     for (size_t i = 0; i < runs->count; i++) {
         const char *dir = runs->items[i].dir;
         if (write_table(out, dir, i, err) < 0 || write_details(out, dir, i, err) < 0 ||

@@ -5,6 +5,7 @@
 #include "core/base/secrets/secrets.h"
 #include "results/model/layout.h"
 #include "results/read/result_file.h"
+#include "results/read/run_dir.h"
 
 #include <string.h>
 
@@ -25,7 +26,7 @@ static int add_run(struct rw_report_runs *runs, const char *dir, struct rw_error
         return -1;
     rw_redact_stored_config(config);
     *RW_APPEND(runs->items, runs->count) =
-        (struct rw_report_run){rw_layout_run_id(dir), rw_strdup(dir), config};
+        (struct rw_report_run){rw_layout_run_id(dir), rw_strdup(dir), config, NULL};
     return 0;
 }
 
@@ -35,17 +36,14 @@ static void note_damage(struct rw_report_runs *runs, const struct rw_error *why)
     rw_strv_add(&runs->damaged, why->message);
 }
 
-static int add_runs_below(struct rw_report_runs *runs, const char *dir, struct rw_error *err)
+static int add_runs(struct rw_report_runs *runs, const char *dir, struct rw_error *err)
 {
-    RW_AUTO_FREE char *nested = rw_path_join(dir, "runs");
-    const char *parent = rw_is_dir(nested) ? nested : dir;
-    RW_AUTO_STRV struct rw_strv names = {0};
-    if (rw_list_dir(parent, &names, err) < 0)
+    RW_AUTO_STRV struct rw_strv dirs = {0};
+    if (rw_list_runs(dir, &dirs, err) < 0)
         return -1;
-    for (size_t i = 0; i < names.count; i++) {
-        RW_AUTO_FREE char *run_dir = rw_path_join(parent, names.items[i]);
+    for (size_t i = 0; i < dirs.count; i++) {
         struct rw_error why;
-        if (rw_layout_is_run(run_dir) && add_run(runs, run_dir, &why) < 0)
+        if (add_run(runs, dirs.items[i], &why) < 0)
             note_damage(runs, &why);
     }
     return 0;
@@ -107,7 +105,7 @@ static void keep_newest(struct rw_report_runs *runs, size_t limit, const char *b
 /* ---- the pairs ---- */
 
 /* Pairs are taken in this order. */
-enum kinship { INTERLEAVED, PREDECESSOR, SAME_SUITE, UNRELATED, KINSHIPS };
+enum kinship { INTERLEAVED, PREDECESSOR, SAME_SERIES, SAME_SUITE, UNRELATED, KINSHIPS };
 
 static bool share(const struct rw_report_run *a, const struct rw_report_run *b, const char *path)
 {
@@ -116,7 +114,7 @@ static bool share(const struct rw_report_run *a, const struct rw_report_run *b, 
 
 static bool same_series(const struct rw_report_run *a, const struct rw_report_run *b)
 {
-    return share(a, b, "suite_hash") && share(a, b, "instance.id");
+    return a->series && a->series == b->series;
 }
 
 static enum kinship kinship_of(const struct rw_report_run *older, const struct rw_report_run *newer)
@@ -127,14 +125,16 @@ static enum kinship kinship_of(const struct rw_report_run *older, const struct r
         return share(older, newer, "suite_hash") ? SAME_SUITE : UNRELATED;
     for (const struct rw_report_run *between = newer - 1; between > older; between--)
         if (same_series(between, newer))
-            return SAME_SUITE;
+            return SAME_SERIES;
     return PREDECESSOR;
 }
 
 static void add_pair(struct rw_report_runs *runs, size_t a, size_t b)
 {
-    if (a != b && runs->pair_count < RW_REPORT_MAX_PAIRS)
-        runs->pairs[runs->pair_count++] = (struct rw_report_pair){a, b};
+    if (a == b || runs->pair_count == RW_REPORT_MAX_PAIRS)
+        return;
+    bool related = kinship_of(&runs->items[RW_MIN(a, b)], &runs->items[RW_MAX(a, b)]) != UNRELATED;
+    runs->pairs[runs->pair_count++] = (struct rw_report_pair){a, b, related};
 }
 
 static void pair_by_kinship(struct rw_report_runs *runs)
@@ -159,15 +159,19 @@ static int pair_with_base(struct rw_report_runs *runs, const char *base, struct 
 }
 
 int rw_report_runs_find(struct rw_report_runs *runs, const char *dir, size_t limit,
-                        const char *base, struct rw_error *err)
+                        const char *base, const char *by, struct rw_error *err)
 {
-    if ((rw_layout_is_run(dir) ? add_run(runs, dir, err) : add_runs_below(runs, dir, err)) < 0)
+    if (add_runs(runs, dir, err) < 0)
         return -1;
     if (runs->count > 0)
         keep_newest(runs, limit, base);
     if (runs->count == 0)
         return rw_fail(err, ENOENT, "%s holds no run%s", dir,
                        runs->damaged.count ? " that can be read" : "");
+    if (rw_history_load(&runs->history, dir, by, err) < 0)
+        return -1;
+    for (size_t i = 0; i < runs->count; i++)
+        runs->items[i].series = rw_history_series_of(&runs->history, runs->items[i].id);
     if (base)
         return pair_with_base(runs, base, err);
     pair_by_kinship(runs);
@@ -180,5 +184,6 @@ void rw_report_runs_free(struct rw_report_runs *runs)
         free_run(&runs->items[i]);
     free(runs->items);
     rw_strv_free(&runs->damaged);
+    rw_history_free(&runs->history);
     *runs = (struct rw_report_runs){0};
 }

@@ -75,6 +75,28 @@ test_page() {
         '["[not shown]","staging"]'
 }
 
+@test "nor does the page quote those values where two runs differ in them" {
+    make_runs 2
+    local config
+    for config in results/runs/*/config.json; do
+        jq '.rewind.settings.environment.LICENCE = "hush-\(.timestamp)"' "$config" >changed.json
+        mv changed.json "$config"
+    done
+    rewind-bench report results --out report.html
+    run ! grep -q hush- report.html
+    expect_block pair-0 '.warnings[]' "the setting 'environment' differs"
+    expect_block history-0 '.series[].differences[]' "the setting 'environment' differs"
+}
+
+@test "a wait for rest within a full reset counts once" {
+    make_runs 1
+    jq '.tests[].rewind.samples |= [{reset_ns: 900, phases_ns: {boot: 300, idle_wait: 700, test: 50}},
+        {reset_ns: 20, phases_ns: {memory: 20, idle_wait: 5, warm_up: 80}}]' results/runs/*/result.json >changed.json
+    mv changed.json results/runs/*/result.json
+    rewind-bench report results --out report.html
+    expect_block details-0 .reset_ns 320
+}
+
 @test "without a run, the earlier report stays" {
     mkdir empty
     echo earlier >report.html

@@ -12,7 +12,7 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
     if (rw_output_path_check(path, err) < 0 ||
         rw_args_number(args, "runs", 1, 1000, &limit, err) < 0 ||
         rw_report_runs_find(&runs, rw_args_operand(args, 0), limit, rw_args_text(args, "base"),
-                            err) < 0)
+                            rw_args_text(args, "by"), err) < 0)
         return RW_EXIT_USAGE;
     if (rw_report_write(&runs, path, err) < 0)
         return RW_EXIT_FAILED;
@@ -26,6 +26,10 @@ static const struct rw_flag flags[] = {
     {.name = "out", .value = "FILE", .help = "The HTML file to write.", .required = true},
     {.name = "runs", .value = "N", .help = "Show the newest N runs.", .fallback = "30"},
     {.name = "base", .value = "RUN_ID", .help = "Compare the other runs against this one."},
+    {.name = "by",
+     .value = "LABEL",
+     .help = "Order the history by this label.",
+     .fallback = RW_BY_TIME},
     {0},
 };
 

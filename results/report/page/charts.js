@@ -53,14 +53,28 @@ function logScale(low, high) {
     return (/** @type {number} */ value) => Math.log(value / low) / Math.log(high / low);
 }
 
-/** @param {{label: Child, value: number, text: string, interval?: Interval}[]} rows */
+/**
+ * @typedef {object} Ranked
+ * @property {Child} label
+ * @property {number} value
+ * @property {string} text
+ * @property {Interval} [interval]
+ * @property {{value: number, title: string}[]} [marks] further values, drawn as dots
+ */
+
+/** @param {Ranked[]} rows */
 function ranking(rows) {
-    const top = largest(rows.map((row) => Math.min(row.interval?.[1] ?? row.value, 2 * row.value)));
-    const cells = rows.flatMap((row) => [
-        el("span", "name", row.label),
-        bar(row.value, top, row.interval),
-        el("span", "number", row.text),
-    ]);
+    const reach = (/** @type {Ranked} */ { value, interval, marks = [] }) =>
+        Math.min(largest([interval?.[1] ?? value, ...marks.map((mark) => mark.value)]), 2 * value);
+    const top = largest(rows.map(reach));
+    const cells = rows.flatMap((row) => {
+        const track = bar(row.value, top, row.interval);
+        for (const { value, title } of row.marks ?? []) {
+            const kind = `dot small ${value > top ? "beyond" : ""}`;
+            track.append(placed(el("span", { class: kind, title }), { left: value / top }));
+        }
+        return [el("span", "name", row.label), track, el("span", "number", row.text)];
+    });
     return el("div", "ranking", ...cells);
 }
 
@@ -119,35 +133,69 @@ function stackedTimes(parts) {
     return [el("div", "stack", ...slices), el("div", "legend", ...keys)];
 }
 
+/** @typedef {{value: number, title: string, interval?: Interval, tone?: string}} Point */
+
 /**
- * Values from left to right, above zero.
- * @param {string} label
- * @param {{value: number, title: string, interval?: Interval, tone?: string}[]} points
+ * A chart whose axis holds `low` and `high`, with the points from left to right.
+ * @param {string} label @param {Point[]} points @param {Interval} range
  * @param {(value: number) => string} show
  */
-function timeline(label, points, show) {
-    const highest =
-        largest(points.map((p) => Math.min(p.interval?.[1] ?? p.value, 2 * p.value))) || 1;
-    const magnitude = 10 ** Math.floor(Math.log10(highest / 5));
-    const step = magnitude * ([1, 2, 5].find((digit) => 5 * digit * magnitude >= highest) ?? 10);
-    const steps = Math.ceil(highest / step);
+function pointChart(label, points, [low, high], show) {
+    const magnitude = 10 ** Math.floor(Math.log10((high - low) / 5));
+    const step = magnitude * ([1, 2, 5].find((d) => 5 * d * magnitude >= high - low) ?? 10);
+    const [first, last] = [Math.floor(low / step), Math.ceil(high / step)];
+    const scale = (/** @type {number} */ value) => clamped((value / step - first) / (last - first));
     const chart = el("div", { class: "timeline", role: "img", "aria-label": label });
-    for (let i = 0; i <= steps; i++) {
+    for (let i = first; i <= last; i++) {
         const line = el("div", "gridline", el("span", "", i ? show(i * step) : "0"));
-        chart.append(placed(line, { bottom: i / steps }));
+        chart.append(placed(line, { bottom: scale(i * step) }));
     }
-    const scale = (/** @type {number} */ value) => clamped(value / (steps * step));
     points.forEach(({ value, title, interval, tone = "" }, i) => {
         const left = (i + 0.5) / points.length;
         if (interval) {
             const [bottom, top] = interval.map(scale);
-            chart.append(
-                placed(el("span", `span ${tone}`), { left, bottom, height: top - bottom }),
-            );
+            chart.append(placed(el("span", "span"), { left, bottom, height: top - bottom }));
         }
-        chart.append(
-            placed(el("span", { class: `dot ${tone}`, title }), { left, bottom: scale(value) }),
-        );
+        const kind = `dot ${tone} ${points.length > 150 ? "small" : ""}`;
+        chart.append(placed(el("span", { class: kind, title }), { left, bottom: scale(value) }));
     });
-    return chart;
+    return { chart, scale };
+}
+
+/** Values from left to right, above zero.
+ * @param {string} label @param {Point[]} points @param {(value: number) => string} show */
+function timeline(label, points, show) {
+    return pointChart(label, points, [0, largest(points.map((p) => p.value)) || 1], show).chart;
+}
+
+/**
+ * MGas/s over runs. The axis covers only the values, so that a step of a few percent shows.
+ * @param {(Point & {tick: string})[]} points
+ * @param {{at: number, before: number, after: number, ratio: number}[]} steps from left to right
+ */
+function trendChart(points, steps) {
+    const values = [...points.map((p) => p.value), ...steps.flatMap((s) => [s.before, s.after])];
+    /** @type {Interval} */
+    const range = [0.99 * values.reduce((a, b) => Math.min(a, b)), 1.01 * largest(values)];
+    const label = `MGas/s in ${showCounted(points.length, "run")}, with ${showCounted(steps.length, "step")}`;
+    const { chart, scale } = pointChart(label, points, range, (v) => `${+v.toPrecision(5)}`);
+    const edges = [0, ...steps.map(({ at }) => at / points.length), 1];
+    const levels = steps.length ? [steps[0].before, ...steps.map((step) => step.after)] : [];
+    levels.forEach((level, i) => {
+        const box = { left: edges[i], width: edges[i + 1] - edges[i], bottom: scale(level) };
+        chart.prepend(placed(el("span", "level"), box));
+    });
+    steps.forEach(({ ratio }, i) => {
+        const title = showChange(ratio);
+        const text = edges[i + 1] - edges[i] > 0.08 && el("span", "", title);
+        const mark = el("span", { class: `step ${ratio > 1 ? "bad" : "good"}`, title }, text);
+        chart.prepend(placed(mark, { left: edges[i + 1] }));
+    });
+    const every = Math.ceil(points.length / 6);
+    const ticks = points.map(({ tick }, i) => {
+        const labelled = i % every === Math.floor(every / 2);
+        return labelled && placed(el("span", "", tick), { left: (i + 0.5) / points.length });
+    });
+    chart.classList.add("trend");
+    return [chart, el("div", { class: "axis indented", "aria-hidden": "true" }, ...ticks)];
 }

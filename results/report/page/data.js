@@ -94,10 +94,41 @@ function address(changes) {
     return `#${state}`;
 }
 
-/** The run that the address names, else the newest. */
+/** The address of another view. It keeps the chosen run and pair, and leaves behind all else, such
+ * as a search.
+ * @param {string} view @param {Record<string, string>} more */
+function viewAddress(view, more = {}) {
+    const kept = [...new URLSearchParams(location.hash.slice(1))].filter(([key]) =>
+        ["run", "a", "b"].includes(key),
+    );
+    return `#${new URLSearchParams({ view, ...Object.fromEntries(kept), ...more })}`;
+}
+
+/** Changes the address without a step that Back would have to undo.
+ * @param {Record<string, string | null>} changes */
+function amendAddress(changes) {
+    if (Object.entries(changes).some(([key, value]) => stateOf(key) !== value))
+        history.replaceState(history.state, "", address(changes));
+}
+
+/** @param {number} run */
+function idOf(run) {
+    return block("index").runs[run].id;
+}
+
+/** The run's place in the page, or -1.
+ * @param {string | null} id */
+function runWithId(id) {
+    return block("index").runs.findIndex((run) => run.id === id);
+}
+
+/** The run that the address names, else the newest. It is -1 if the page lacks the named one. */
 function currentRun() {
-    const { runs } = block("index");
     const id = stateOf("run");
-    const found = runs.findIndex((run) => run.id === id);
-    return found < 0 ? runs.length - 1 : found;
+    return id === null ? block("index").runs.length - 1 : runWithId(id);
+}
+
+/** @param {number} run */
+function seriesOf(run) {
+    return block("history").series.find(({ runs }) => runs.some((r) => r.run_id === idOf(run)));
 }

@@ -67,8 +67,16 @@ function breakable(name) {
 
 /** @param {string} name @param {number} run */
 function testLink(name, run) {
-    const href = address({ view: "history", test: name, run: block("index").runs[run].id });
+    const href = viewAddress("history", { test: name, run: idOf(run) });
     return el("a", { class: "name", href }, ...breakable(name));
+}
+
+/** A text that takes one line until it is opened.
+ * @param {string | undefined} text */
+function folded(text = "") {
+    const [first, ...rest] = text.split("\n");
+    if (rest.length === 0 && first.length <= 50) return text;
+    return el("details", "", el("summary", "", first), el("div", "lines", rest.join("\n")));
 }
 
 /** @param {[string, Child][]} rows */

@@ -22,6 +22,12 @@ function showRatio(value) {
     return value?.toFixed(3) ?? "";
 }
 
+/** @param {number} ratio the time after a change over the time before it */
+function showChange(ratio) {
+    const percent = 100 * (Math.max(ratio, 1 / ratio) - 1);
+    return `${percent.toFixed(1)}% ${ratio > 1 ? "slower" : "faster"}`;
+}
+
 /** @param {StatedInterval | undefined} interval @param {(value: number) => string} show */
 function showInterval(interval, show) {
     return typeof interval === "object"

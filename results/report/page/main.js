@@ -13,24 +13,57 @@ function runSelect() {
     return /** @type {HTMLSelectElement} */ (byId("run"));
 }
 
+/** @returns {Child[]} */
+function missingRunView() {
+    const { runs, left_out } = block("index");
+    const older = left_out > 0 ? " If it is an older one, report --runs takes in more." : "";
+    const newest = address({ run: idOf(runs.length - 1), a: null, b: null });
+    return [
+        el("h1", "", "This run is missing"),
+        notice(
+            "bad",
+            `The link names the run ${stateOf("run")}, which is not in this page.${older}`,
+        ),
+        el("p", "", el("a", { class: "more", href: newest }, "Go to the newest run")),
+    ];
+}
+
+/** Notes where the reader is, so that Back returns there.
+ * @param {MouseEvent} event */
+function notePlace({ target }) {
+    const link = target instanceof Element && target.closest("a");
+    if (!link) return;
+    const index = [...byId("main").querySelectorAll("a")].indexOf(link);
+    history.replaceState({ link: index, top: scrollY }, "");
+}
+
+/** @param {{link: number, top: number}} place */
+function returnTo(place) {
+    const link = byId("main").querySelectorAll("a")[place.link];
+    scrollTo(0, place.top);
+    link?.focus({ preventScroll: true });
+    link?.scrollIntoView({ block: "nearest" });
+}
+
 function render() {
     const run = currentRun();
     const view = VIEWS.find(({ id }) => id === stateOf("view")) ?? VIEWS[0];
     const main = byId("main");
     const focused = document.activeElement;
     const focusWasInside = focused !== main && main.contains(focused);
-    document.title = `${view.title} · ${visible(instanceOf(run))} · rewind`;
-    runSelect().selectedIndex = block("index").runs.length - 1 - run;
+    document.title = `${view.title} · ${run < 0 ? "missing run" : visible(instanceOf(run))} · rewind`;
+    runSelect().selectedIndex = run < 0 ? -1 : block("index").runs.length - 1 - run;
+    fill(main, ...(run < 0 ? missingRunView() : view.build(run)));
+    fitTables();
     VIEWS.forEach(({ id }, i) => {
         const link = byId("views").children[i];
-        link.setAttribute("href", address({ view: id }));
+        link.setAttribute("href", viewAddress(id));
         link.ariaCurrent = id === view.id ? "page" : null;
     });
-    fill(main, ...view.build(run));
-    if (focusWasInside) {
+    if (focusWasInside)
         (document.getElementById(focused?.id ?? "") ?? main).focus({ preventScroll: true });
-        scrollTo(0, 0);
-    }
+    if (history.state) returnTo(history.state);
+    else scrollTo(0, 0);
 }
 
 function setUpRuns() {
@@ -38,7 +71,7 @@ function setUpRuns() {
     const select = runSelect();
     fill(select, ...runs.map(({ id }, run) => new Option(visible(runLabel(run)), id)).reverse());
     select.addEventListener("change", () => {
-        location.hash = address({ run: select.value, pair: null });
+        location.hash = address({ run: select.value, a: null, b: null });
     });
     fill(
         byId("footer"),
@@ -52,14 +85,28 @@ function setUpRuns() {
     );
 }
 
+/** Stores a theme if one is given, and returns the stored one. A browser may refuse both.
+ * @param {string} [theme] */
+function keptTheme(theme) {
+    try {
+        if (theme) localStorage.setItem("rewind-theme", theme);
+        return localStorage.getItem("rewind-theme");
+    } catch {
+        return theme;
+    }
+}
+
 function setUpTheme() {
     const toggle = byId("theme");
-    toggle.ariaPressed = String(matchMedia("(prefers-color-scheme: dark)").matches);
-    toggle.addEventListener("click", () => {
-        const dark = toggle.ariaPressed !== "true";
-        toggle.ariaPressed = String(dark);
-        document.documentElement.dataset.theme = dark ? "dark" : "light";
-    });
+    const apply = (/** @type {string | null | undefined} */ theme) => {
+        const systemIsDark = matchMedia("(prefers-color-scheme: dark)").matches;
+        toggle.ariaPressed = String(theme ? theme === "dark" : systemIsDark);
+        if (theme) document.documentElement.dataset.theme = theme;
+    };
+    apply(keptTheme());
+    toggle.addEventListener("click", () =>
+        apply(keptTheme(toggle.ariaPressed === "true" ? "light" : "dark")),
+    );
 }
 
 /** @param {KeyboardEvent} event */
@@ -77,6 +124,8 @@ addEventListener("DOMContentLoaded", () => {
     setUpRuns();
     setUpTheme();
     addEventListener("keydown", focusSearch);
+    addEventListener("click", notePlace);
+    addEventListener("resize", fitTables);
     addEventListener("hashchange", render);
     render();
 });

@@ -16,6 +16,8 @@ const naturalOrder = new Intl.Collator("en", { numeric: true });
  * @template Row
  * @typedef {object} Listing
  * @property {string} id names its state in the address, and its CSV file
+ * @property {string} [subject] names its CSV file in place of the run's id
+ * @property {string} [noun] what a row is, if not a test
  * @property {Row[]} rows
  * @property {Column<Row>[]} columns
  * @property {Record<string, (row: Row) => string | number | undefined>} csv
@@ -38,24 +40,24 @@ function sortedRows(rows, key, direction) {
 }
 
 /**
- * @template {{name: string, reason?: string}} Row
+ * @template {{name: string, workload?: string, reason?: string}} Row
  * @param {Row[]} rows @param {string} query words, all of which must occur
  */
 function matchingRows(rows, query) {
     const words = query.toLowerCase().split(/\s+/);
     return rows.filter((row) => {
-        const text = `${row.name} ${row.reason ?? ""}`.toLowerCase();
+        const text = `${row.name} ${row.workload ?? ""} ${row.reason ?? ""}`.toLowerCase();
         return words.every((word) => text.includes(word));
     });
 }
 
 /** @template Row @param {Listing<Row>} listing @param {Row[]} rows */
-function saveCsv({ id, csv }, rows) {
+function saveCsv({ id, subject = idOf(currentRun()), csv }, rows) {
     const lines = rows.map((row) => Object.values(csv).map((value) => csvField(value(row))));
     const text = [Object.keys(csv), ...lines].map((line) => `${line.join(",")}\r\n`).join("");
     // Without the byte order mark, Excel would not read it as UTF-8.
     const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
-    el("a", { href, download: `${id}.csv` }).click();
+    el("a", { href, download: `${subject}-${id}.csv` }).click();
     URL.revokeObjectURL(href);
 }
 
@@ -80,6 +82,25 @@ function tableFrame(label, headers, body) {
         body,
     );
     return el("div", "scroll", table);
+}
+
+/** A table's headings stay in view as the page scrolls. One that is too wide for that scrolls in a
+ * frame of its own. */
+function fitTables() {
+    for (const frame of document.querySelectorAll(".scroll")) {
+        const width = frame.firstElementChild?.clientWidth ?? 0;
+        frame.classList.toggle("framed", width > frame.clientWidth + 1);
+    }
+}
+
+/** @template Row @param {string} label @param {Column<Row>[]} columns @param {Row[]} rows */
+function plainTable(label, columns, rows) {
+    const headers = columns.map((c) => el("th", { scope: "col", class: c.kind }, c.title));
+    return tableFrame(
+        label,
+        headers,
+        el("tbody", "", ...rows.map((row) => tableRow(columns, row))),
+    );
 }
 
 /** @template {{name: string, verdict: string, reason?: string}} Row */
@@ -119,7 +140,8 @@ class ListingTable {
         this.status = el("span", { class: "muted", role: "status" });
         this.previous = button("Previous", () => this.turn(-1));
         this.next = button("Next", () => this.turn(1));
-        this.sort(this.recall("sort"));
+        const page = Math.floor(Number(this.recall("page"))) || 1;
+        this.sort(this.recall("sort"), page - 1);
     }
 
     /** @param {string} label */
@@ -141,8 +163,7 @@ class ListingTable {
 
     /** @param {string} key @param {string} value */
     remember(key, value) {
-        if (value === this.recall(key)) return;
-        history.replaceState(null, "", address({ [`${this.listing.id}.${key}`]: value || null }));
+        amendAddress({ [`${this.listing.id}.${key}`]: value || null });
     }
 
     /** @param {string} title */
@@ -151,7 +172,7 @@ class ListingTable {
     }
 
     /** @param {string} order a column's title, after a minus sign for descending */
-    sort(order) {
+    sort(order, page = 0) {
         const descending = order.startsWith("-");
         const chosen = this.columns.findIndex((c) => c.key && c.title === order.replace(/^-/, ""));
         this.headers.forEach((header, i) => {
@@ -159,16 +180,16 @@ class ListingTable {
         });
         this.sorted = sortedRows(this.listing.rows, this.columns[chosen]?.key, descending ? -1 : 1);
         this.remember("sort", order);
-        this.filter();
+        this.filter(page);
     }
 
-    filter() {
+    filter(page = 0) {
         const verdict = this.verdict.value;
         this.remember("search", this.search.value);
         this.remember("verdict", verdict);
         const found = matchingRows(this.sorted, this.search.value);
         this.shown = found.filter((row) => !verdict || row.verdict === verdict);
-        this.turn(-this.page);
+        this.turn(page - this.page);
     }
 
     /** @param {number} pages */
@@ -176,16 +197,23 @@ class ListingTable {
         const count = this.shown.length;
         const lastPage = Math.max(Math.ceil(count / PAGE_ROWS) - 1, 0);
         this.page = Math.min(Math.max(this.page + pages, 0), lastPage);
+        this.remember("page", this.page ? String(this.page + 1) : "");
         const first = this.page * PAGE_ROWS;
         const rows = this.shown.slice(first, first + PAGE_ROWS);
         fill(this.body, ...rows.map((row) => tableRow(this.columns, row)));
         const range =
             lastPage > 0 ? `${showCount(first + 1)} to ${showCount(first + rows.length)} of ` : "";
-        fill(this.status, count ? range + showCounted(count, "test") : "No test matches.");
+        const { noun = "test", rows: all } = this.listing;
+        const hidden = count < all.length ? `, out of ${showCount(all.length)}` : "";
+        fill(
+            this.status,
+            count ? range + showCounted(count, noun) + hidden : `No ${noun} matches.`,
+        );
         this.previous.hidden = this.next.hidden = lastPage === 0;
         // A button that is really disabled would drop the keyboard's focus.
         this.previous.ariaDisabled = String(this.page === 0);
         this.next.ariaDisabled = String(this.page === lastPage);
+        if (this.body.isConnected) fitTables();
     }
 }
 

@@ -8,7 +8,7 @@
 /**
  * @typedef {object} Index
  * @property {{id: string, config: unknown}[]} runs oldest first
- * @property {{a: number, b: number}[]} pairs indexes of runs
+ * @property {{a: number, b: number, related: boolean}[]} pairs indexes of runs, the most related first
  * @property {number} left_out
  * @property {string[]} damaged
  */
@@ -19,7 +19,8 @@
  * @property {string} verdict
  * @property {number} samples
  * @property {string} [reason]
- * @property {number} [rate] MGas/s; with it come `gas`, `time_ns` and `caches`
+ * @property {number} [rate] MGas/s; with it come `workload`, `gas`, `time_ns` and `caches`
+ * @property {string} [workload] the name without its gas size
  * @property {number} [gas]
  * @property {number} [time_ns]
  * @property {StatedInterval} [interval]
@@ -35,7 +36,6 @@
  * @property {string} strategy
  * @property {string} caches
  * @property {string} status
- * @property {number} method the number of the measuring method
  * @property {unknown} rewind
  * @property {number} full_resets
  * @property {number} unlisted tests that benchmarkoor never reached, and so never named
@@ -73,4 +73,35 @@
  * @property {Compared[]} tests
  */
 
-/** @typedef {{index: Index, table: RunTable, details: Details, logs: object, pair: Pair}} Blocks */
+/** @typedef {{run_id: string, timestamp: number, build: string, tests: number, mgas_per_s: number | null}} SeriesRun */
+
+/**
+ * @typedef {object} Step
+ * @property {string | null} test null for the suite
+ * @property {string} run_id
+ * @property {string} build
+ * @property {string} previous_run_id
+ * @property {string} previous_build
+ * @property {number} ratio the time after the step over the time before it
+ * @property {number} before_mgas_per_s
+ * @property {number} after_mgas_per_s
+ */
+
+/**
+ * @typedef {object} Series
+ * @property {number} number
+ * @property {string} title
+ * @property {string[]} differences
+ * @property {SeriesRun[]} runs in order, with those that the page leaves out
+ * @property {Step[]} changes the suite's first, and of each kind the latest first
+ */
+
+/**
+ * @typedef {object} Blocks
+ * @property {Index} index
+ * @property {{label?: string, series: Series[]}} history
+ * @property {RunTable} table
+ * @property {Details} details
+ * @property {object} logs
+ * @property {Pair} pair
+ */

@@ -1,36 +1,79 @@
 // A against B. The ratios and verdicts are those of `rewind-bench compare`.
 
-/** The pair that the address names, else the first that holds the run.
+/** The pair that the address names, or -1 if the page lacks it. Without one it is the most related
+ * pair that holds the run. The page opens on the newest run, so that one yields to any related pair.
  * @param {number} run */
 function currentPair(run) {
-    const { pairs } = block("index");
+    const { runs, pairs } = block("index");
+    if (stateOf("a") !== null || stateOf("b") !== null) return pairOf(stateOf("a"), stateOf("b"));
+    const holds = (/** @type {Index["pairs"][0]} */ pair) => pair.a === run || pair.b === run;
     const found = [
-        pairs.findIndex((_, i) => String(i) === stateOf("pair")),
-        pairs.findIndex((pair) => pair.b === run),
-        pairs.findIndex((pair) => pair.a === run),
+        pairs.findIndex((pair) => pair.related && holds(pair)),
+        run === runs.length - 1 ? pairs.findIndex((pair) => pair.related) : -1,
+        pairs.findIndex(holds),
     ];
     return found.find((i) => i >= 0) ?? 0;
+}
+
+/** The place of two runs' pair, or -1.
+ * @param {string | null} a @param {string | null} b */
+function pairOf(a, b) {
+    return block("index").pairs.findIndex((pair) => idOf(pair.a) === a && idOf(pair.b) === b);
+}
+
+/** @param {number} pair */
+function pairState(pair) {
+    const { a, b } = block("index").pairs[pair];
+    return { a: idOf(a), b: idOf(b) };
+}
+
+/** @param {number} chosen */
+function pairSelect(chosen) {
+    const options = block("index").pairs.map(({ a, b }) => {
+        return new Option(visible(`A: ${runLabel(a)}  →  B: ${runLabel(b)}`));
+    });
+    const select = el("select", { id: "pair", "aria-label": "Pair of runs" }, ...options);
+    select.selectedIndex = chosen;
+    select.addEventListener("change", () => {
+        location.hash = address(pairState(select.selectedIndex));
+    });
+    return el("div", "controls", select);
+}
+
+/** @returns {Child[]} */
+function missingPairView() {
+    const [a, b] = [stateOf("a"), stateOf("b")];
+    const absent = [a, b].filter((id) => runWithId(id) < 0);
+    const why = absent.length
+        ? `This page does not have ${absent.join(" or ")}.`
+        : `This page has both runs, but not their comparison; report --base ${a} makes one that does.`;
+    return [
+        el("h1", "", "This comparison is missing"),
+        notice("bad", `The link compares ${b} against ${a}. ${why}`),
+        block("index").pairs.length > 0 && pairSelect(-1),
+    ];
+}
+
+/** Tests that got a verdict come first, then the other compared ones, each by the size of its change.
+ * @param {Compared[]} tests */
+function largestChangesFirst(tests) {
+    const rank = (/** @type {Compared} */ test) =>
+        test.ratio === undefined ? 2 : Number(test.verdict === "cannot tell");
+    const size = (/** @type {Compared} */ { ratio = 1 }) => Math.abs(Math.log(ratio));
+    return tests.toSorted((a, b) => rank(a) - rank(b) || size(b) - size(a));
 }
 
 /** @param {number} chosen */
 function pairHeading(chosen) {
     const { runs, pairs } = block("index");
     const { a, b } = pairs[chosen];
-    const options = pairs.map((pair, i) => {
-        const label = `A: ${runLabel(pair.a)}  →  B: ${runLabel(pair.b)}`;
-        return new Option(visible(label), String(i), false, i === chosen);
-    });
-    const select = el("select", { id: "pair", "aria-label": "Pair of runs" }, ...options);
-    select.addEventListener("change", () => {
-        location.hash = address({ pair: select.value });
-    });
     const possible = (runs.length * (runs.length - 1)) / 2;
     const limit = `This page holds ${pairs.length} of the ${possible} pairs of its runs. For others, use report --base, or compare.`;
     return el(
         "div",
         "heading",
         el("h1", "", `${instanceOf(b)} (B) against ${instanceOf(a)} (A)`),
-        el("div", "controls", select),
+        pairSelect(chosen),
         pairs.length < possible && el("p", "muted", limit),
     );
 }
@@ -46,6 +89,8 @@ function pairTiles({ suite, tests, paired }) {
     const uncompared = tests.filter((test) => test.ratio === undefined).length;
     const others = `${showCount(count("cannot tell"))} cannot tell, ${showCount(uncompared)} not compared`;
     const broken = count("fails only in B");
+    const href = address({ "compare.verdict": "fails only in B", "compare.search": null });
+    const listed = broken > 0 && el("a", { class: "more", href }, "List them");
     return el(
         "div",
         "tiles",
@@ -61,7 +106,13 @@ function pairTiles({ suite, tests, paired }) {
             "Fails only in B",
             showCount(broken),
             "",
-            `${showCount(count("fails only in A"))} only in A`,
+            el(
+                "span",
+                "",
+                listed,
+                listed && " · ",
+                `${showCount(count("fails only in A"))} only in A`,
+            ),
             broken ? "bad" : "",
         ),
     );
@@ -75,7 +126,7 @@ function pairTable(chosen) {
         named(block("table", run).tests, test.name)?.rate;
     const reach = 1.25 * largest([1, ...tests.map(({ ratio = 1 }) => Math.max(ratio, 1 / ratio))]);
     const plot = (/** @type {Compared} */ test) => {
-        if (test.ratio === undefined) return el("span", "muted name", test.reason);
+        if (test.ratio === undefined) return el("div", "muted", folded(test.reason));
         const track = dotPlot(
             test.ratio,
             endsOf(test.corrected),
@@ -99,7 +150,8 @@ function pairTable(chosen) {
     ];
     return new ListingTable({
         id: "compare",
-        rows: tests,
+        subject: `${idOf(a)}-${idOf(b)}`,
+        rows: largestChangesFirst(tests),
         columns,
         csv: {
             name: (t) => t.name,
@@ -118,12 +170,15 @@ function pairTable(chosen) {
 
 /** @param {number} run @returns {Child[]} */
 function compareView(run) {
+    const chosen = currentPair(run);
+    if (chosen < 0) return missingPairView();
     if (block("index").pairs.length === 0) {
         const advice =
             "A comparison needs two runs. Make the report from a results directory that holds both.";
         return [el("h1", "", "Compare"), notice("", advice)];
     }
-    const chosen = currentPair(run);
+    // A shared link must show the same pair when the report has been made again with more runs.
+    amendAddress(pairState(chosen));
     const pair = block("pair", chosen);
     const legend =
         "The ratio is B's time over A's. Verdicts and whiskers use the corrected intervals, which hold with 95% for the suite and all tests at once.";

@@ -1,172 +1,135 @@
-// One test: its history over the runs, and its samples, resources and block log in one of them.
+// The suite over the runs. The series and their steps are those of `rewind-bench history`.
 
-const SUGGESTIONS = 30;
+const FEWEST_RUNS_FOR_A_STEP = 6;
 
-/** @typedef {{run: number, test: Test}} Appearance */
-
-/** @param {number} run */
-function testPicker(run) {
-    const { tests } = block("table", run);
-    const placeholder = "Go to another test  ( / )";
-    const input = el("input", { type: "search", list: "names", "aria-label": "Test", placeholder });
-    const names = el("datalist", { id: "names" });
-    const suggest = () => {
-        const found = matchingRows(tests, input.value).slice(0, SUGGESTIONS);
-        fill(names, ...found.map((test) => el("option", { value: test.name })));
-    };
-    const go = () => {
-        const test = named(tests, input.value) ?? matchingRows(tests, input.value)[0];
-        if (test && input.value) location.hash = address({ test: test.name });
-    };
-    input.addEventListener("input", suggest);
-    input.addEventListener("change", go);
-    suggest();
-    return el("div", "controls", input, names);
+/** A label, or a version, as a table has room for it: a whole commit hash is cut as git cuts it.
+ * @param {string} build */
+function shortBuild(build) {
+    return build.replace(/\b([0-9a-f]{10})[0-9a-f]{30}\b/, "$1");
 }
 
-/** @param {Appearance[]} appearances @param {number} current */
-function historyChart(appearances, current) {
-    const measured = appearances.filter(({ test }) => test.rate !== undefined);
-    if (measured.length < 2) return [];
-    const instances = [...new Set(measured.map(({ run }) => instanceOf(run)))];
-    const tones = ["", "amber", "good", "violet", "bad"];
-    const toneFor = (/** @type {string} */ instance) =>
-        tones[instances.indexOf(instance)] ?? "plain";
-    const points = measured.map(({ run, test }) => ({
-        value: test.rate ?? 0,
-        interval: endsOf(test.interval),
-        title: `${runLabel(run)}: ${showRate(test.rate)} MGas/s`,
-        tone: `${toneFor(instanceOf(run))} ${run === current ? "current" : ""}`,
-    }));
-    const numbers = measured.map(({ run }, i) => {
-        const labelled = i % Math.ceil(measured.length / 12) === 0;
-        return (
-            labelled && placed(el("span", "", `#${run + 1}`), { left: (i + 0.5) / measured.length })
-        );
+/**
+ * @param {Series} series @param {Step[]} steps @param {number} current
+ * @param {(run: SeriesRun) => {rate?: number, interval?: StatedInterval}} figureOf
+ */
+function seriesChart(series, steps, current, figureOf) {
+    const points = series.runs.flatMap((run, place) => {
+        const { rate, interval } = figureOf(run);
+        const started = showDate(run.timestamp);
+        const about = [run.build, started, `${showRate(rate)} MGas/s`];
+        const point = {
+            place,
+            value: rate ?? 0,
+            interval: endsOf(interval),
+            title: about.filter(Boolean).join(" · "),
+            tick: block("history").label ? shortBuild(run.build) : started.slice(0, 10),
+            tone: run.run_id === idOf(current) ? "current" : "",
+        };
+        return rate ? [point] : [];
     });
-    const keys = instances.map((id) => el("span", "name", el("span", `swatch ${toneFor(id)}`), id));
+    const marks = steps.toReversed().flatMap((step) => {
+        const place = series.runs.findIndex((run) => run.run_id === step.run_id);
+        const at = points.findIndex((point) => point.place >= place);
+        const { before_mgas_per_s: before, after_mgas_per_s: after, ratio } = step;
+        return at > 0 ? [{ at, before, after, ratio }] : [];
+    });
+    return points.length > 1 ? trendChart(points, marks) : [];
+}
+
+/** @param {Record<string, string>} kept what a link to a step's run keeps of the address
+ * @returns {Column<Step>[]} */
+function stepColumns(kept) {
+    const change = (/** @type {Step} */ { ratio }) =>
+        el("span", `badge ${ratio > 1 ? "bad" : "good"}`, showChange(ratio));
+    const runLink = (/** @type {Step} */ { run_id }) => {
+        const href = viewAddress("history", { ...kept, run: run_id });
+        return runWithId(run_id) < 0 ? run_id : el("a", { href }, runLabel(runWithId(run_id)));
+    };
+    const compareLink = (/** @type {Step} */ { previous_run_id: a, run_id: b }) =>
+        pairOf(a, b) >= 0 &&
+        el("a", { class: "more", href: viewAddress("compare", { a, b, run: b }) }, "Compare");
+    const builds = (/** @type {Step} */ { previous_build, build }) =>
+        build === previous_build
+            ? build && `${shortBuild(build)} (unchanged)`
+            : `${shortBuild(previous_build)} → ${shortBuild(build)}`;
     return [
-        timeline(
-            "MGas/s by run; the table below has the figures",
-            points,
-            (v) => `${+v.toPrecision(3)}`,
-        ),
-        el("div", { class: "axis indented", "aria-hidden": "true" }, ...numbers),
-        el("div", "legend", ...keys),
+        { title: "Step", kind: "", key: (s) => s.ratio, cell: change },
+        { title: block("history").label ?? "Version", kind: "text", cell: builds },
+        { title: "Run", kind: "text wide", key: (s) => s.run_id, cell: runLink },
+        numberColumn("MGas/s before", (s) => s.before_mgas_per_s, showRate),
+        numberColumn("After", (s) => s.after_mgas_per_s, showRate),
+        { title: "", kind: "wide", cell: compareLink },
     ];
 }
 
-/** @param {string} name @param {number} current */
-function historyCard(name, current) {
-    const { runs } = block("index");
-    const appearances = runs.flatMap((_, run) => {
-        const test = named(block("table", run).tests, name);
-        return test ? [{ run, test }] : [];
-    });
-    const link = (/** @type {number} */ run) =>
-        el("a", { href: address({ run: runs[run].id }) }, runLabel(run));
-    const suiteOf = (/** @type {number} */ run) => textOf(setting(run, "suite_hash"));
-    /** @type {Column<Appearance>[]} */
-    const columns = [
-        { title: "Run", kind: "text", cell: ({ run }) => link(run) },
-        { title: "Strategy", kind: "wide", cell: ({ run }) => block("table", run).strategy },
-        { title: "Caches", kind: "wide", cell: ({ test }) => test.caches },
-        { title: "Suite", kind: "wide muted", cell: ({ run }) => suiteOf(run) },
-        { title: "Verdict", kind: "", cell: ({ test }) => badge(test.verdict) },
-        numberColumn("MGas/s", ({ test }) => test.rate, showRate, "key"),
-        intervalColumn("95% interval", ({ test }) => test.interval, showRate, "wide"),
-        numberColumn("Samples", ({ test }) => test.samples, showCount),
-    ];
-    const measured = appearances.filter(({ test }) => test.rate !== undefined);
-    const conditions = measured.map(({ run, test }) => {
-        return [
-            suiteOf(run),
-            block("table", run).strategy,
-            test.caches,
-            block("table", run).method,
-            textOf(setting(run, "system", "cpu_model")),
-        ].join();
-    });
-    const unlike =
-        "These runs differ in suite, strategy, caches, measuring method or CPU, so a change need not be the client's.";
-    const headers = columns.map(({ title, kind }) =>
-        el("th", { scope: "col", class: kind }, title),
-    );
-    const body = el("tbody", "", ...appearances.toReversed().map((row) => tableRow(columns, row)));
+/** @param {Series} series @param {Step[]} steps @param {Record<string, string>} kept */
+function stepsTable(series, steps, kept = {}) {
+    if (steps.length > 0) return plainTable("Steps", stepColumns(kept), steps);
+    const count = series.runs.length;
+    const tooFew = `It takes ${FEWEST_RUNS_FOR_A_STEP} like runs to show a step, and this series has ${count}.`;
+    const none = `No lasting step in ${showCounted(count, "run")}.`;
+    return el("p", "muted", count < FEWEST_RUNS_FOR_A_STEP ? tooFew : none);
+}
+
+/** @param {Series} series @param {number} current */
+function suiteTrendCard(series, current) {
+    const steps = series.changes.filter((step) => step.test === null);
+    const last = series.runs.findLast(({ run_id }) => runWithId(run_id) >= 0)?.run_id ?? "";
+    const href = viewAddress("history", { run: last });
     return card(
-        "History",
-        "MGas/s in each run that has this test.",
-        new Set(conditions).size > 1 && notice("warn", unlike),
-        ...historyChart(appearances, current),
-        tableFrame("History", headers, body),
+        `Series ${series.number}: ${series.title}`,
+        `The geometric mean of the tests' MGas/s, in ${showCounted(series.runs.length, "run")}.`,
+        ...seriesChart(series, steps, current, (run) => ({ rate: run.mgas_per_s ?? undefined })),
+        stepsTable(series, steps),
+        ...series.differences.map((text) => el("p", "muted", `Kept apart because ${text}.`)),
+        series !== seriesOf(current) && el("a", { class: "more", href }, "Choose this series"),
     );
 }
 
-/** @param {Test} test @param {number} run */
-function testCards(test, run) {
-    const detail = named(block("details", run).tests, test.name);
-    const points = (detail?.times_ns ?? []).map((ns) => ({ value: ns, title: showTime(ns) }));
-    const label = points.map((point) => point.title).join(", ");
-    const log = flatten(dig(block("logs", run), test.name));
-    const sampled = test.samples > 1 ? ", in the sample of median time" : "";
-    const measured = el(
-        "div",
-        "pile",
-        points.length > 1 &&
-            card(
-                "Samples",
-                "The payloads' time, in the order taken.",
-                timeline(label, points, showTime),
-            ),
-        countersCard(
-            "Resources",
-            `What the client used in the test step${sampled}.`,
-            detail?.resource_totals,
-        ),
-    );
-    const note = `The client's own record of the measured block${test.samples > 1 ? ", in the last sample" : ""}.`;
-    return el(
-        "div",
-        "columns top",
-        measured,
-        log.length > 0 && card("Block log", note, facts(log)),
-    );
-}
-
-/** @param {Test} test */
-function testTiles(test) {
-    const interval = test.interval && `95% interval ${showInterval(test.interval, showRate)}`;
-    return el(
-        "div",
-        "tiles",
-        tile("Rate", showRate(test.rate), "MGas/s", interval),
-        tile("Time", showTime(test.time_ns), "", test.samples > 1 && "the median"),
-        tile("Gas", showGas(test.gas), "", showCount(test.gas)),
-        tile(
-            "Verdict",
-            test.verdict.replace("_", " "),
-            "",
-            showCounted(test.samples, "sample"),
-            toneOf(test.verdict),
-        ),
-    );
+/** @param {Series} series @param {number} run @returns {Child[]} */
+function testSteps(series, run) {
+    const rows = series.changes.flatMap((step) => {
+        const verdict = step.ratio > 1 ? "slower" : "faster";
+        return step.test === null ? [] : [{ ...step, name: step.test, verdict }];
+    });
+    if (rows.length === 0) return [];
+    /** @type {Column<(typeof rows)[0]>[]} */
+    const columns = [nameColumn(run), ...stepColumns({})];
+    const table = new ListingTable({
+        id: "history",
+        noun: "step",
+        rows,
+        columns,
+        csv: {
+            name: (s) => s.name,
+            ratio: (s) => s.ratio,
+            run_id: (s) => s.run_id,
+            previous_build: (s) => s.previous_build,
+            build: (s) => s.build,
+            before_mgas_per_s: (s) => s.before_mgas_per_s,
+            after_mgas_per_s: (s) => s.after_mgas_per_s,
+        },
+    });
+    const element = table.element("Steps of tests");
+    element.prepend(el("h2", "", `Steps of single tests in series ${series.number}`));
+    return [element];
 }
 
 /** @param {number} run @returns {Child[]} */
 function historyView(run) {
-    const { tests } = block("table", run);
-    const name = stateOf("test") ?? (tests.find((test) => test.rate) ?? tests[0])?.name;
-    if (name === undefined) return [el("h1", "", "History"), notice("", "This run has no tests.")];
-    const test = named(tests, name);
-    const trouble = test ? troubleOf(test) : "This run does not have that test.";
-    const remark = test && remarkOn(test, run);
+    const name = stateOf("test");
+    if (name !== null) return testView(name, run);
+    const { label, series: all } = block("history");
+    const series = seriesOf(run);
+    const order = label ? `the label ${label}` : "their start";
+    const note = `Like runs form a series, in the order of ${order}. A step is a change that lasted.`;
     return [
-        el("div", "heading", el("h1", "", name), el("p", "muted", `Run ${runLabel(run)}`)),
+        el("div", "heading", el("h1", "", "The suite's history"), el("p", "muted", note)),
         testPicker(run),
-        trouble !== "" && notice("warn", trouble),
-        remark && notice("warn", `Remark: ${remark}.`),
-        test && testTiles(test),
-        historyCard(name, run),
-        test && testCards(test, run),
+        series
+            ? suiteTrendCard(series, run)
+            : notice("warn", `This run lacks the label ${label}, so it is in no series.`),
+        ...(series ? testSteps(series, run) : []),
+        ...all.filter((other) => other !== series).map((other) => suiteTrendCard(other, run)),
     ];
 }

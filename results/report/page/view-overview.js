@@ -22,6 +22,7 @@ function wallTimeCard(run) {
     const spent = (/** @type {string} */ step) => numberOr0(dig(phases ?? details.steps_ns, step));
     const parts = [
         { label: "Reset", ns: details.reset_ns, tone: "amber" },
+        { label: "Waiting for the client", ns: spent("idle_wait"), tone: "plain" },
         { label: "Setup", ns: spent("setup"), tone: "violet" },
         { label: "Test", ns: spent("test"), tone: "" },
         { label: "Cleanup", ns: spent("cleanup"), tone: "good" },
@@ -30,9 +31,12 @@ function wallTimeCard(run) {
     parts.push({ label: "Other", ns: rest, tone: "faint" });
     const turns =
         entriesOf(dig(rewind, "interleaved")).length > 1 ? ", the other instances' turns" : "";
+    const waiting = spent("idle_wait")
+        ? "Before a measured block, the run waits until the client is at rest. "
+        : "";
     const note =
         details.reset_ns > 0 || phases
-            ? `Other is mostly the start, the pre-run steps${turns}, saving and the teardown.`
+            ? `${waiting}Other is the start, the pre-run steps, any warm-up${turns}, saving and the teardown; Run has each phase.`
             : "This run did not time its resets: they are part of Other.";
     return card(title, note, ...stackedTimes(parts.filter((part) => part.ns > 0)));
 }
@@ -93,30 +97,52 @@ function overviewTiles(run, rated) {
     );
 }
 
-/** @param {number} run @param {Test[]} rated */
-function slowestCard(run, rated) {
-    const rows = rated.slice(0, SLOWEST_SHOWN).map(({ name, rate = 0, interval }) => {
-        return {
-            label: testLink(name, run),
-            value: rate,
-            text: showRate(rate),
-            interval: endsOf(interval),
-        };
+/** Each workload is the list of its tests. Both stand with the slowest first.
+ * @param {Test[]} rated the slowest first */
+function slowestWorkloads(rated) {
+    /** @type {Map<string | undefined, Test[]>} */
+    const workloads = new Map();
+    for (const test of rated) {
+        if (!workloads.has(test.workload)) workloads.set(test.workload, []);
+        workloads.get(test.workload)?.push(test);
+    }
+    return [...workloads.values()].slice(0, SLOWEST_SHOWN);
+}
+
+/** @param {number} run @param {Test[]} sizes the slowest first */
+function workloadRow(run, sizes) {
+    const [{ name, workload = name, rate = 0, interval }, ...others] = sizes;
+    const row = { value: rate, text: showRate(rate), interval: endsOf(interval) };
+    if (others.length === 0) return { ...row, label: testLink(name, run) };
+    const href = viewAddress("tests", { "tests.search": workload });
+    const count = el("span", "muted", ` ${sizes.length}\u00a0sizes`);
+    const label = el("span", "", el("a", { href }, ...breakable(workload)), count);
+    const marks = others.map(({ name, rate = 0 }) => {
+        return { value: rate, title: `${name}: ${showRate(rate)} MGas/s` };
     });
-    const note = rated.slice(0, SLOWEST_SHOWN).some((test) => test.interval)
+    return { ...row, label, marks };
+}
+
+/** @param {number} run @param {Test[][]} workloads */
+function slowestCard(run, workloads) {
+    const figure = workloads.some(([test]) => test.interval)
         ? "Median MGas/s, with its 95% interval."
         : "MGas/s. A single sample gives no interval.";
-    return card("Slowest tests", note, ranking(rows));
+    const sizes = workloads.some((tests) => tests.length > 1)
+        ? " The bar is the slowest size, and the dots are the others."
+        : "";
+    const rows = workloads.map((tests) => workloadRow(run, tests));
+    return card("Slowest workloads", figure + sizes, ranking(rows));
 }
 
 /** @param {number} run */
 function firstFailuresCard(run) {
     const failed = block("table", run).tests.filter((test) => test.verdict !== "ok");
     const lines = failed.slice(0, FAILURES_SHOWN).map((test) => {
-        const reason = el("div", "muted name", test.reason);
+        const reason = el("div", "muted", folded(test.reason));
         return el("div", "", badge(test.verdict), " ", testLink(test.name, run), " ", reason);
     });
-    const all = el("a", { class: "more", href: address({ view: "failures" }) }, "All failures");
+    const all = el("a", { class: "more", href: viewAddress("failures") }, "All failures");
     return failed.length > 0 && card("Failures", "These tests have no figure.", ...lines, all);
 }
 
@@ -127,12 +153,14 @@ function overviewView(run) {
     const rates = rated.map((test) => test.rate ?? 0);
     const note = "Tests by MGas/s, on a logarithmic scale.";
     const spread = rate && card("Distribution", note, ...histogram(rates, rate.min, rate.max));
-    const longNames = rated.slice(0, SLOWEST_SHOWN).some((test) => test.name.length > LONG_NAME);
+    const slowest = slowestWorkloads(rated);
+    const longNames = slowest.some(([test]) => test.name.length > LONG_NAME);
     return [
         runHeading(run),
         ...runNotices(run),
         overviewTiles(run, rated),
-        spread && el("div", longNames ? "pile roomy" : "columns", slowestCard(run, rated), spread),
+        spread &&
+            el("div", longNames ? "pile roomy" : "columns", slowestCard(run, slowest), spread),
         wallTimeCard(run),
         firstFailuresCard(run),
     ];

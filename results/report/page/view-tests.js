@@ -101,7 +101,12 @@ function failuresView(run) {
         columns: [
             nameColumn(run),
             verdictColumn(),
-            { title: "Reason", kind: "text", key: (t) => t.reason, cell: (t) => t.reason },
+            {
+                title: "Reason",
+                kind: "reason",
+                key: (t) => t.reason,
+                cell: (t) => folded(t.reason),
+            },
         ],
         csv: { name: (t) => t.name, verdict: (t) => t.verdict, reason: (t) => t.reason },
     });

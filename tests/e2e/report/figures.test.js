@@ -10,6 +10,7 @@ const {
     mainText,
     names,
     once,
+    open,
     pageTest,
     savedCsv,
     see,
@@ -43,7 +44,7 @@ const ordinary = once(() => {
         start: 200,
         tests: [...tests(400), ["late.txt", broken("failed", "the payload was INVALID")]],
         logs: [["op/2.txt", { timing: { execution_ms: 391.5 } }]],
-        rewind: { wall_ns: 20e9, phases_ns: { setup: 2e9, test: 5e9, boot: 3e9 } },
+        rewind: { wall_ns: 20e9, phases_ns: { setup: 2e9, test: 5e9, boot: 1e9, idle_wait: 2e9 } },
         config: {
             instance: {
                 id: "geth",
@@ -97,23 +98,25 @@ pageTest("A against B has the figures of compare", ordinary, async () => {
     await show("Compare");
     const shown = (await cells()).map((row) => [row[0], row[3], row[5], row[7]]);
     assert.deepEqual(
-        shown,
-        compared.tests.map((t) => [
-            t.name,
-            t.ratio?.toFixed(3) ?? "",
-            ends(t.corrected_interval, 3),
-            t.verdict,
-        ]),
+        shown.toSorted(),
+        compared.tests
+            .map((t) => [
+                t.name,
+                t.ratio?.toFixed(3) ?? "",
+                ends(t.corrected_interval, 3),
+                t.verdict,
+            ])
+            .toSorted(),
     );
     assert.deepEqual(
-        [shown[0][3], shown[1][0], shown[1][3]],
-        ["fails only in B", "op/2.txt", "slower"],
+        [shown[0][0], shown[0][3], shown.at(-1)[3]],
+        ["op/2.txt", "slower", "fails only in B"],
     );
     assert.equal((await texts(".figure"))[1], `${compared.suite.ratio.toFixed(3)} ×`);
 });
 
 pageTest(
-    "the overview has the slowest, the spread, the time and the failures",
+    "the overview has the slowest, the spread, the time with its waits, and the failures",
     ordinary,
     async () => {
         assert.deepEqual((await texts(".ranking a")).slice(0, 2), ["op/2.txt", "op/11.txt"]);
@@ -123,9 +126,10 @@ pageTest(
         );
         assert.deepEqual(await texts(".legend > span"), [
             "Reset 9.60 s 48%",
+            "Waiting for the client 2.00 s 10%",
             "Setup 2.00 s 10%",
             "Test 5.00 s 25%",
-            "Other 3.40 s 17%",
+            "Other 1.40 s 7%",
         ]);
         assert.match(await mainText(), /restore_in_place true.*late.txt the payload was INVALID/);
     },
@@ -153,7 +157,7 @@ pageTest(
         await page.keyboard.type("/op/2\n");
         await see("h1", "op/2.txt");
         assert.deepEqual(
-            (await cells()).map((row) => Math.round(row[5] / 75)),
+            (await cells("[aria-label=Runs]")).map((row) => Math.round(row[5] / 75)),
             [1, 10],
         );
         assert.match(await mainText(), /cpu_usec1.50 ms.*timing.execution_ms391.5/);
@@ -195,13 +199,21 @@ pageTest("no cell of a CSV file is a formula, and numbers stay numbers", hostile
     assert.match(lines[7], /,-4096,/);
 });
 
-pageTest("the theme follows the system, and the button", ordinary, async (page) => {
-    const isDark = () =>
-        page.evaluate(() => getComputedStyle(document.body).backgroundColor.match(/\d+/) < 50);
-    assert.equal(await isDark(), SYSTEM_IS_DARK);
-    await page.click("#theme");
-    assert.equal(await isDark(), !SYSTEM_IS_DARK);
-});
+pageTest(
+    "the theme follows the system, and then the button, also after a reload",
+    ordinary,
+    async (page) => {
+        const isDark = () =>
+            page.evaluate(() => getComputedStyle(document.body).backgroundColor.match(/\d+/) < 50);
+        assert.equal(await isDark(), SYSTEM_IS_DARK);
+        await page.click("#theme");
+        assert.equal(await isDark(), !SYSTEM_IS_DARK);
+        await open(ordinary());
+        assert.equal(await isDark(), !SYSTEM_IS_DARK);
+        await page.click("#theme");
+        assert.equal(await isDark(), SYSTEM_IS_DARK);
+    },
+);
 
 function reportOnBenchmarkoor() {
     const tests = [
@@ -253,7 +265,8 @@ pageTest("an interval that says nothing is shown as such", reportOnNoisyRuns, as
     assert.match((await savedCsv()).lines[1], /^"noisy.txt","ok",[\d.]+,,,2,/);
     await show("Compare");
     assert.deepEqual((await cells())[0].slice(3, 6), ["1.000", "too wide", "too wide"]);
-    await show("History");
+    await click("td a", "noisy.txt");
+    await arrive("History");
     assert.match(await mainText(), /95% interval too wide/);
 });
 
@@ -294,8 +307,9 @@ pageTest(
         ]);
         await show("Compare");
         assert.equal((await remarks())[0], "caches warm in A and mixed in B");
-        await show("History");
-        assert.match(await mainText(), /Remark: mixed caches.*differ in suite, strategy, caches/);
+        await click("td a", "a");
+        await arrive("History");
+        assert.match(await mainText(), /Remark: mixed caches.*caches differ between these runs/);
     },
 );
 

@@ -18,10 +18,10 @@ function step(timeNs, fail = 0) {
     };
 }
 
-/** A test of about `ms` milliseconds, whose samples scatter by a few percent. */
-function measured(ms, count = 8) {
+/** A test of about `ms` milliseconds, whose samples scatter by that share. */
+function measured(ms, count = 8, scatter = 0.02) {
     const samples = Array.from({ length: count }, (_, i) => {
-        const time_ns = Math.round(ms * 1e6 * (1 + 0.02 * Math.sin(i * 5 + ms)));
+        const time_ns = Math.round(ms * 1e6 * (1 + scatter * Math.sin(i * 5 + ms)));
         return { gas: GAS, time_ns, step_time_ns: time_ns + 1e6, reset_ns: 1e8 };
     });
     return { steps: { test: step(ms * 1e6) }, rewind: { verdict: "ok", samples } };
