@@ -312,6 +312,13 @@ static int write_pair(struct rw_json_out *out, const struct rw_report_runs *runs
     if (c.suite.tests > 0)
         write_ratio(w, &c.suite.ratio);
     rw_jw_end_object(w);
+    if (c.is_chain) {
+        rw_jw_object(w, "tail");
+        rw_jw_text(w, "verdict", rw_change_name(c.chain.tail.change));
+        rw_jw_int(w, "percent", RW_TAIL_PERCENT);
+        write_ratio(w, &c.chain.tail);
+        rw_jw_end_object(w);
+    }
     return end_with_tests(out, write_compared, &c, c.count, err);
 }
 

@@ -69,7 +69,8 @@
  * @property {boolean} paired
  * @property {string[]} warnings
  * @property {string[]} notes
- * @property {Ratio & {tests: number}} suite
+ * @property {Ratio & {tests: number}} suite for two chains, of the mean latency
+ * @property {Ratio & {percent: number}} [tail] for two chains, of the slowest blocks
  * @property {Compared[]} tests
  */
 

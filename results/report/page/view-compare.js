@@ -78,14 +78,18 @@ function pairHeading(chosen) {
     );
 }
 
+/** @param {Ratio} ratio */
+function showIntervals({ interval, corrected }) {
+    return interval
+        ? `95% interval ${showInterval(interval, showRatio)}, corrected ${showInterval(corrected, showRatio)}`
+        : "no interval";
+}
+
 /** @param {Pair} pair */
-function pairTiles({ suite, tests, paired }) {
+function pairTiles({ suite, tail, tests, paired }) {
     const count = (/** @type {string} */ verdict) =>
         tests.filter((t) => t.verdict === verdict).length;
-    const interval = suite.interval
-        ? `95% interval ${showInterval(suite.interval, showRatio)}, corrected ${showInterval(suite.corrected, showRatio)}`
-        : "no interval";
-    const basis = `${showCounted(suite.tests, "test")}, ${paired ? "" : "not "}interleaved`;
+    const basis = `${showCounted(suite.tests, tail ? "block" : "test")}, ${paired ? "" : "not "}interleaved`;
     const uncompared = tests.filter((test) => test.ratio === undefined).length;
     const others = `${showCount(count("cannot tell"))} cannot tell, ${showCount(uncompared)} not compared`;
     const broken = count("fails only in B");
@@ -94,14 +98,29 @@ function pairTiles({ suite, tests, paired }) {
     return el(
         "div",
         "tiles",
-        tile("The suite in B", suite.verdict, "", basis, toneOf(suite.verdict)),
-        tile("B's time over A's", showRatio(suite.ratio), "×", interval),
         tile(
-            "Slower / faster",
-            `${showCount(count("slower"))} / ${showCount(count("faster"))}`,
-            "tests",
-            others,
+            tail ? "Mean latency in B" : "The suite in B",
+            suite.verdict,
+            "",
+            basis,
+            toneOf(suite.verdict),
         ),
+        tile("B's time over A's", showRatio(suite.ratio), "×", showIntervals(suite)),
+        // A chain's single blocks get no verdicts.
+        tail
+            ? tile(
+                  `Slowest ${tail.percent}% of blocks in B`,
+                  tail.verdict,
+                  `${showRatio(tail.ratio)} ×`,
+                  showIntervals(tail),
+                  toneOf(tail.verdict),
+              )
+            : tile(
+                  "Slower / faster",
+                  `${showCount(count("slower"))} / ${showCount(count("faster"))}`,
+                  "tests",
+                  others,
+              ),
         tile(
             "Fails only in B",
             showCount(broken),

@@ -3,6 +3,7 @@
 const SLOWEST_SHOWN = 10;
 const FAILURES_SHOWN = 5;
 const LONG_NAME = 60;
+const SAME_SIZE_SHARE = 0.95;
 
 /** @param {number} run */
 function wallTime(run) {
@@ -76,6 +77,11 @@ function overviewTiles(run, rated) {
         .map(([verdict, count]) => `${showCount(count)} ${verdict.replace("_", " ")}`)
         .join(", ");
     const samples = tests.reduce((sum, test) => sum + test.samples, 0);
+    const sizes = rated.map(({ gas = 0 }) => gas);
+    const [least, most] = [sizes.reduce((a, b) => Math.min(a, b), Infinity), largest(sizes)];
+    const mixed =
+        least < SAME_SIZE_SHARE * most &&
+        `mixes sizes from ${showGas(least)} to ${showGas(most)} gas`;
     return el(
         "div",
         "tiles",
@@ -84,7 +90,7 @@ function overviewTiles(run, rated) {
             "Median",
             showRate(rate?.median),
             "MGas/s",
-            rate && `the fastest: ${showRate(rate.max)}`,
+            mixed || (rate && `the fastest: ${showRate(rate.max)}`),
         ),
         tile(
             "Tests ok",

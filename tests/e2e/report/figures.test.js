@@ -313,6 +313,31 @@ pageTest(
     },
 );
 
+function reportOnChains() {
+    const rewind = { manifest: { is_chain: true } };
+    for (const start of [1, 2]) {
+        const tests = Array.from({ length: 40 }, (_, i) => [
+            `${i}`,
+            measured(i < 2 ? 100 * start : 10 + i),
+        ]);
+        for (const sample of tests[5][1].rewind.samples) sample.gas /= 3;
+        runs[start] = writeRun("chains", { start, rewind, tests });
+    }
+    bench("report", "chains", "--out", "chains.html");
+    return "chains.html";
+}
+
+pageTest("two chains have the mean and the tail of compare", reportOnChains, async () => {
+    assert.match(await mainText(), /Median.*mixes sizes from 10.0M to 30.0M gas/);
+    const { suite, tail } = JSON.parse(bench("compare", runs[1], runs[2], "--format", "json"));
+    await show("Compare");
+    assert.match(await mainText(), /Mean latency in B.*Slowest 5% of blocks in B/);
+    assert.deepEqual((await texts(".figure")).slice(1, 3), [
+        `${suite.ratio.toFixed(3)} ×`,
+        `${tail.verdict} ${tail.ratio.toFixed(3)} ×`,
+    ]);
+});
+
 function reportOnOddRuns() {
     const config = { timestamp: 1e30, instance: [null], metadata: { labels: 7 }, system: "x" };
     writeRun("odd", { start: 1, tests: [], config });
