@@ -28,6 +28,7 @@ enum {
     LR_PAGE_IS_PRESENT = 1 << 3,
     LR_PAGE_IS_SWAPPED = 1 << 4,
     LR_PAGE_IS_PFNZERO = 1 << 5,
+    LR_PAGE_IS_HUGE = 1 << 6,
     LR_PAGE_IS_GUARD = 1 << 8, /* Linux has it since 6.15. */
 
     LR_UFFD_FEATURE_WP_UNPOPULATED = 1 << 13,

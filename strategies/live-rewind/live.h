@@ -40,6 +40,7 @@ struct live {
     struct process *process;
     struct clocks *clocks;
     struct layout *layout;
+    struct shared_files *shared_files;
     struct store *store;
     struct memory *memory;
     struct descriptors *descriptors;

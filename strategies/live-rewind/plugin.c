@@ -7,14 +7,9 @@
 
 #define STOP_GRACE_NS 60000000000ULL
 
-struct plugin {
-    struct live live;
-    uint64_t protected_pages; /* So many were protected when the timed step began. */
-};
-
 static struct live *enter(void *self, struct rw_error *err)
 {
-    struct live *lr = &((struct plugin *)self)->live;
+    struct live *lr = self;
     lr->err = err;
     return lr;
 }
@@ -22,10 +17,9 @@ static struct live *enter(void *self, struct rw_error *err)
 static int live_open(const struct rw_host *host, struct rw_run *run, void **self,
                      struct rw_error *err)
 {
-    struct plugin *plugin = calloc(1, sizeof *plugin);
-    if (!plugin)
+    struct live *lr = calloc(1, sizeof *lr);
+    if (!lr)
         return host->fail(err, ENOMEM, "out of memory");
-    struct live *lr = &plugin->live;
     lr->host = host;
     lr->run = run;
     lr->pidfd = lr->proc_fd = lr->mem_fd = lr->pagemap_fd = lr->uffd = lr->fanotify_fd = -1;
@@ -33,7 +27,7 @@ static int live_open(const struct rw_host *host, struct rw_run *run, void **self
         lr->verify = LR_VERIFY_CHANGED;
     if (lr_option_is(lr, "verify", "full"))
         lr->verify = LR_VERIFY_FULL;
-    *self = plugin;
+    *self = lr;
     return 0;
 }
 
@@ -87,18 +81,12 @@ static int live_checked_rollback(void *self, struct rw_error *err)
 
 static int live_before_timed(void *self, struct rw_error *err)
 {
-    return memory_count_protected(enter(self, err), &((struct plugin *)self)->protected_pages);
+    return memory_begin_timing(enter(self, err));
 }
 
 static int live_after_timed(void *self, struct rw_error *err)
 {
-    struct live *lr = enter(self, err);
-    uint64_t before = ((struct plugin *)self)->protected_pages;
-    uint64_t after = 0;
-    if (before && memory_count_protected(lr, &after) < 0)
-        return -1;
-    lr_count(lr, "tracking_faults", before - lr_min(before, after));
-    return 0;
+    return memory_end_timing(enter(self, err));
 }
 
 static int live_before_cache_drop(void *self, struct rw_error *err)

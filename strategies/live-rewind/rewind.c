@@ -8,6 +8,7 @@
 #include "live-rewind/memory/memory.h"
 #include "live-rewind/memory/pages.h"
 #include "live-rewind/memory/precopy.h"
+#include "live-rewind/memory/shared_files.h"
 #include "live-rewind/memory/store.h"
 #include "live-rewind/outside/foreign_writes.h"
 #include "live-rewind/outside/kept_files.h"
@@ -92,7 +93,8 @@ static int capture_steps(struct live *lr)
         clocks_capture(lr) < 0)
         return -1;
     phase(lr, "files");
-    if (tree_capture(lr) < 0 || descriptors_capture(lr) < 0 || layout_capture(lr) < 0)
+    if (tree_capture(lr) < 0 || descriptors_capture(lr) < 0 || layout_capture(lr) < 0 ||
+        shared_files_capture(lr) < 0)
         return -1;
     phase(lr, "memory");
     if (memory_capture(lr, &precopied) < 0)
@@ -135,14 +137,15 @@ static int restore_steps(struct live *lr)
         return -1;
     /* Files come before memory: cutting a file also takes the private pages of its mappings. */
     phase(lr, "files");
-    if (layout_survey(lr) < 0)
+    if (layout_survey(lr) < 0 || shared_files_survey(lr) < 0)
         return -1;
     foreign_writes_reset(lr); /* The new descriptors, which were judged, are closed by now. */
     if (files_restore(lr) < 0 || outside_restore(lr) < 0)
         return -1;
     phase(lr, "mappings");
     /* A file that was only mapped is closed as it is unmapped. */
-    if (layout_restore(lr) < 0 || remote_flush(lr) < 0 || foreign_writes_check_closed(lr) < 0)
+    if (layout_restore(lr) < 0 || remote_flush(lr) < 0 || foreign_writes_check_closed(lr) < 0 ||
+        shared_files_protect(lr) < 0)
         return -1;
     phase(lr, "memory");
     /* Before the client's inotify descriptors are emptied, which see our reading too. */
@@ -191,7 +194,7 @@ int rewind_release_cached(struct live *lr)
 {
     if (!maps_datadir(lr))
         return 0;
-    bool failed = tracee_freeze(lr) < 0 || layout_release_cached(lr) < 0 || tracee_thaw(lr) < 0;
+    bool failed = tracee_freeze(lr) < 0 || maps_read(lr, &lr->layout->now) < 0 || shared_files_survey(lr) < 0 || layout_release_cached(lr) < 0 || tracee_thaw(lr) < 0;
     return or_kill(lr, failed ? -1 : 0);
 }
 
@@ -199,6 +202,7 @@ void rewind_free(struct live *lr)
 {
     memory_free(lr);
     store_free(lr);
+    shared_files_free(lr);
     layout_free(lr);
     descriptors_free(lr);
     outside_free(lr);

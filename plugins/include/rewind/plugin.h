@@ -190,6 +190,9 @@ enum rw_strategy_flag {
  * then does a full reset, as it does after -1; unless no test has run since the capture and the
  * client still answers. So leave the client either as it was, or dead. */
 #define RW_ASK_FULL_RESET 1
+/* `after_timed` returns this if the strategy itself has slowed the step, and would not do so again.
+ * The core then resets the client and runs the test once more, where it can. */
+#define RW_ASK_RETAKE 2
 
 /* The order of calls:
  *

@@ -107,6 +107,14 @@ static void warn_if_costly(struct live *lr, const struct node *node, uint64_t co
            tree_path(node, path));
 }
 
+/* A database grows its mapped file with ftruncate or fallocate, which inotify reports as a write. A
+ * real write that had set the new size would have left data at the file's end. */
+static bool has_only_grown(const struct node *node, int fd, uint64_t size)
+{
+    return node->writes == 1 && size > node->size && lseek(fd, (off_t)size - 1, SEEK_DATA) < 0 &&
+           errno == ENXIO;
+}
+
 static int mend_content(struct live *lr, struct node *node, struct mending *mending, bool shrank)
 {
     if (node->remade)
@@ -156,6 +164,8 @@ static int restore_content(struct live *lr, struct node *node, int parent_fd)
         return fail_on(lr, node);
 
     uint64_t size = (uint64_t)status.st_size;
+    if (has_only_grown(node, fd, size))
+        node->changes &= ~(unsigned)CHANGE_WRITE;
     struct mending mending = {.fd = fd, .original_fd = original, .size = node->size};
     if ((size != node->size && !node->remade && ftruncate(fd, (off_t)node->size) < 0) ||
         mend_content(lr, node, &mending, size < node->size) < 0)
@@ -247,7 +257,7 @@ static int restore_node(struct live *lr, struct node *node, int parent_fd)
     if (S_ISREG(node->mode) && (!same || node->changes != CHANGE_ATTRIBUTES) &&
         restore_content(lr, node, parent_fd) < 0)
         return -1;
-    node->changes = 0;
+    node->changes = node->writes = 0;
     node->written.count = 0;
     return restore_attributes(node, parent_fd) < 0 ? fail_on(lr, node) : 0;
 }

@@ -41,6 +41,7 @@ struct node {
 
     unsigned changes; /* These are bits of enum change. */
     lr_ranges written;
+    unsigned writes; /* So many calls wrote or resized it, if watch_count_writes was asked. */
     bool remade; /* This rewind gave the file a new inode. */
     char name[];
 };

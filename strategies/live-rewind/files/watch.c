@@ -1,5 +1,5 @@
 /* inotify on every directory. It needs no privilege, and works on overlays. It does not report
- * writes through a mapping, which layout.c tracks, and which also move a file's time. */
+ * writes through a mapping, which shared_files.c tracks, and which also move a file's time. */
 #include "live-rewind/files/watch.h"
 
 #include <fcntl.h>
@@ -20,22 +20,48 @@ int watch_open(struct live *lr)
     return lr->tree->inotify_fd < 0 ? lr_errno(lr, "inotify (fs.inotify.max_user_instances)") : 0;
 }
 
-int watch_add(struct live *lr, struct node *node, int directory_fd)
+/* Returns the watch's number, or -1. */
+static int add_watch(struct live *lr, const struct node *node, int fd, uint32_t events)
 {
     char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", directory_fd);
-    int watch = inotify_add_watch(lr->tree->inotify_fd, path, EVENTS);
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    int watch = inotify_add_watch(lr->tree->inotify_fd, path, events);
     if (watch < 0)
         return lr_errno(lr, "watching '%s' in the data directory (fs.inotify.max_user_watches)",
                         tree_path(node, path));
+    return watch;
+}
+
+/* The kernel counts upwards, so the list stays sorted. */
+static bool is_new(const struct tree *tree, int watch)
+{
+    return !tree->watches.count || watch > tree->watches.at[tree->watches.count - 1].watch;
+}
+
+int watch_add(struct live *lr, struct node *node, int directory_fd)
+{
+    char path[PATH_MAX];
+    int watch = add_watch(lr, node, directory_fd, EVENTS);
+    if (watch < 0)
+        return -1;
     if (watch == node->directory->watch)
         return 0;
-    /* The kernel counts upwards, so the list stays sorted. */
-    if (lr->tree->watches.count && watch <= lr->tree->watches.at[lr->tree->watches.count - 1].watch)
+    if (!is_new(lr->tree, watch))
         return lr_cannot(lr, "the directory '%s' took another's place", tree_path(node, path));
     node->directory->watch = watch;
     lr_push(&lr->tree->watches, (struct watched){watch, node});
     return 1;
+}
+
+/* inotify merges equal events that follow each other, but those of the file's own watch alternate
+ * with its directory's. */
+int watch_count_writes(struct live *lr, struct node *node)
+{
+    LR_AUTO_FD int fd = tree_open(lr, node, O_PATH);
+    int watch = add_watch(lr, node, fd, IN_MODIFY);
+    if (watch >= 0 && is_new(lr->tree, watch))
+        lr_push(&lr->tree->watches, (struct watched){watch, node});
+    return watch < 0 ? -1 : 0;
 }
 
 static int compare_watch(const void *watch, const void *entry)
@@ -57,7 +83,9 @@ static int take_event(struct live *lr, const struct inotify_event *event)
     if (!watched)
         return 0;
     if (!event->len) {
-        tree_note(watched->node, CHANGE_ATTRIBUTES);
+        bool is_write = !watched->node->directory && (event->mask & IN_MODIFY);
+        watched->node->writes += is_write;
+        tree_note(watched->node, is_write ? CHANGE_WRITE : CHANGE_ATTRIBUTES);
         return 0;
     }
     enum change change = CHANGE_ATTRIBUTES;

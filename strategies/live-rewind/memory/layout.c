@@ -66,16 +66,6 @@ static bool may_write_file(const struct mapping *mapping)
     return mapping->shared && mapping_has(mapping, "mw");
 }
 
-/* The part of a mapping whose writes go to captured bytes of a file in the data directory. */
-static struct range tracked_part(const struct mapping *mapping)
-{
-    if (!mapping->node || !mapping->shared || !(mapping->protection & PROT_WRITE))
-        return (struct range){0};
-    uint64_t size = lr_page_up(mapping->node->size);
-    uint64_t end = mapping->start + (size > mapping->offset ? size - mapping->offset : 0);
-    return (struct range){mapping->start, lr_min(end, mapping->end)};
-}
-
 static int adopt_file(struct live *lr, struct mapping *mapping)
 {
     struct layout *layout = lr->layout;
@@ -130,7 +120,6 @@ int layout_capture(struct live *lr)
             continue;
         if (check_supported(lr, mapping) < 0 || (mapping->inode && adopt_file(lr, mapping) < 0))
             return -1;
-        pages_protect_shared(lr, tracked_part(mapping));
     }
     int64_t program_break = remote_call(lr, "read its program break", SYS_brk, 0);
     layout->program_break = (uint64_t)program_break;
@@ -208,22 +197,6 @@ static int read_present(struct live *lr)
     return (layout->knows_advice ? maps_read_details : maps_read)(lr, &layout->now);
 }
 
-static int survey_tracked(struct live *lr, const struct mapping *mapping)
-{
-    struct range part = tracked_part(mapping);
-    if (part.start == part.end)
-        return 0;
-    LR_AUTO_SCAN struct page_scan scan = {0};
-    if (pages_scan(lr, part, false, &scan) < 0)
-        return lr_errno(lr, "finding the written pages of %s", mapping->path);
-    LR_AUTO lr_ranges written = ranges_gaps(&scan.clean, part.start, part.end);
-    lr_each (range, &written)
-        *range =
-            (struct range){file_offset(mapping, range->start), file_offset(mapping, range->end)};
-    tree_note_written(mapping->node, &written);
-    return 0;
-}
-
 int layout_survey(struct live *lr)
 {
     struct layout *layout = lr->layout;
@@ -234,9 +207,6 @@ int layout_survey(struct live *lr)
         return -1;
     if ((uint64_t)program_break != layout->program_break)
         return lr_cannot(lr, "the client's program break cannot be moved back");
-    lr_each (mapping, &layout->captured.all)
-        if (survey_tracked(lr, mapping) < 0)
-            return -1;
 
     /* Nothing tracked the writable mappings that are new. */
     for (struct stretch stretch = {0}; next_stretch(layout, &stretch);) {
@@ -325,25 +295,6 @@ static int note_new_inodes(struct live *lr)
     return 0;
 }
 
-/* Tracks again what layout_survey found written, now that the files have been restored. */
-static int protect_written_files(struct live *lr)
-{
-    lr_each (mapping, &lr->layout->captured.all) {
-        struct range part = tracked_part(mapping);
-        if (part.start == part.end)
-            continue;
-        LR_AUTO_SCAN struct page_scan scan = {0};
-        if (remote_flush(lr) < 0)
-            return -1;
-        if (pages_scan(lr, part, false, &scan) < 0)
-            return lr_errno(lr, "finding the written pages of %s", mapping->path);
-        LR_AUTO lr_ranges written = ranges_gaps(&scan.clean, part.start, part.end);
-        lr_each (range, &written)
-            pages_protect_shared(lr, *range);
-    }
-    return 0;
-}
-
 /* Some advice can be taken back only with a new mapping. */
 static bool needs_new_mapping(struct live *lr, const struct stretch *stretch)
 {
@@ -387,7 +338,7 @@ int layout_restore(struct live *lr)
         mended++;
     }
     lr_count(lr, "mappings_restored", mended);
-    return new_inodes && note_new_inodes(lr) < 0 ? -1 : protect_written_files(lr);
+    return new_inodes ? note_new_inodes(lr) : 0;
 }
 
 int layout_verify(struct live *lr)
@@ -405,10 +356,7 @@ int layout_verify(struct live *lr)
 
 int layout_release_cached(struct live *lr)
 {
-    LR_AUTO_MAPS struct maps maps = {0};
-    if (maps_read(lr, &maps) < 0)
-        return -1;
-    lr_each (mapping, &maps.all) {
+    lr_each (mapping, &lr->layout->now.all) {
         if (!tree_contains(lr, mapping->path))
             continue;
         LR_AUTO_SCAN struct page_scan scan = {0};

@@ -17,11 +17,11 @@ struct layout {
 int layout_read_ahead(struct live *lr);
 /* Needs the data directory's tree. */
 int layout_capture(struct live *lr);
-/* Tells the tree what was written through shared mappings, before files are restored. */
+/* Tells the tree what was written through new shared mappings, before files are restored. */
 int layout_survey(struct live *lr);
 /* After files are restored. Leaves calls in the queue. */
 int layout_restore(struct live *lr);
 int layout_verify(struct live *lr);
-/* Unmaps the data directory's cached pages, so that the kernel can drop them. */
+/* Unmaps the data directory's cached pages, so that the kernel can drop them. Needs `now`. */
 int layout_release_cached(struct live *lr);
 void layout_free(struct live *lr);

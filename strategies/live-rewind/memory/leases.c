@@ -7,32 +7,80 @@
 /* A page that is written again within RECENT rewinds moves up a level, and is left unprotected for
  * that level's number of rewinds. Pages that were hit twice by chance thus cost little. A lease
  * holds the level in its low bits, above the number of the rewind at which it ends or ended. */
-static const uint32_t lease_rewinds[] = {0, 2, 8, 32, 128};
-enum { RECENT = 2, LEVEL_BITS = 3 };
+static const uint32_t lease_rewinds[] = {0, 2, 8, 32, 128, 1024};
+enum { RECENT = 2, LEVEL_BITS = 3, FIRST_LEVEL = 2, TOP_LEVEL = LR_COUNT(lease_rewinds) - 1 };
+/* In the last so many rewinds of its lease, a page is compared with the saved one. */
+enum { REVIEWED_REWINDS = 8 };
 
-void leases_start(struct leases *leases, uint64_t budget_bytes)
+void leases_start(struct leases *leases, uint64_t budget_bytes, uint64_t client_bytes)
 {
     leases->rewind = RECENT; /* No page must look recently written. */
-    leases->pages_left = (int64_t)(budget_bytes / LR_PAGE);
+    leases->pages_left = leases->budget_pages = (int64_t)(budget_bytes / LR_PAGE);
+    leases->covers_all = client_bytes <= budget_bytes;
+}
+
+/* `block` remembers the last page's block, and starts as NULL. */
+static uint32_t *lease_at(struct live *lr, const struct block **block, uint64_t address)
+{
+    if (!*block || address - (*block)->address >= STORE_BLOCK_BYTES)
+        *block = store_block(lr, address);
+    return &(*block)->leases[(address - (*block)->address) / LR_PAGE];
+}
+
+static uint32_t new_lease(const struct leases *leases, uint32_t level)
+{
+    return (leases->rewind + lease_rewinds[level]) << LEVEL_BITS | level;
+}
+
+/* Where there is room for all, one write is reason enough for the longest lease. */
+static uint32_t next_level(const struct leases *leases, uint32_t lease)
+{
+    uint32_t level = lease & ((1U << LEVEL_BITS) - 1);
+    return leases->covers_all ? TOP_LEVEL : (uint32_t)lr_min(level + 1, TOP_LEVEL);
+}
+
+void leases_grant(struct live *lr, struct leases *leases, const lr_ranges *pages, bool for_good)
+{
+    const struct block *block = NULL;
+    lr_each (range, pages)
+        for (uint64_t at = range->start; at < range->end; at += LR_PAGE)
+            *lease_at(lr, &block, at) = for_good ? UINT32_MAX : new_lease(leases, FIRST_LEVEL);
+    leases->pages_left -= (int64_t)(ranges_bytes(pages) / LR_PAGE);
+}
+
+void leases_review(struct live *lr, struct leases *leases, const lr_ranges *written)
+{
+    const struct block *block = NULL;
+    LR_AUTO lr_ranges ending = {0};
+    lr_each (range, written)
+        for (uint64_t at = range->start; at < range->end; at += LR_PAGE)
+            if ((*lease_at(lr, &block, at) >> LEVEL_BITS) - leases->rewind < REVIEWED_REWINDS)
+                ranges_add(&ending, at, at + LR_PAGE);
+    LR_AUTO lr_ranges changed = store_changed_pages(lr, &ending);
+    lr_each (range, &changed) {
+        for (uint64_t at = range->start; at < range->end; at += LR_PAGE) {
+            uint32_t *lease = lease_at(lr, &block, at);
+            *lease = new_lease(leases, next_level(leases, *lease));
+        }
+    }
 }
 
 /* Whether a page that was just written back stays unprotected. */
-static bool renew_lease(struct leases *leases, uint32_t *lease)
+static bool stays_leased(struct leases *leases, uint32_t *lease)
 {
     uint32_t ends = *lease >> LEVEL_BITS;
-    uint32_t level = *lease & ((1U << LEVEL_BITS) - 1);
     if (leases->rewind == ends)
         leases->pages_left++;
     if (leases->rewind <= ends)
         return leases->rewind < ends;
 
-    bool recent = leases->rewind - ends <= RECENT;
-    level = recent ? (uint32_t)lr_min(level + 1, LR_COUNT(lease_rewinds) - 1) : 0;
+    bool will_recur = leases->rewind - ends <= RECENT || leases->covers_all || leases->is_retake;
+    uint32_t level = will_recur ? next_level(leases, *lease) : 0;
     if (level && leases->pages_left-- <= 0) {
         leases->pages_left++;
         level = 0;
     }
-    *lease = (leases->rewind + lease_rewinds[level]) << LEVEL_BITS | level;
+    *lease = new_lease(leases, level);
     return level != 0;
 }
 
@@ -44,9 +92,7 @@ static int protect_unleased(struct live *lr, struct leases *leases, const struct
     const struct block *block = NULL;
     for (const struct range *range = written; range < written + count; range++) {
         for (uint64_t at = range->start; at < range->end; at += LR_PAGE) {
-            if (!block || at - block->address >= STORE_BLOCK_BYTES)
-                block = store_block(lr, at);
-            if (!renew_lease(leases, &block->leases[(at - block->address) / LR_PAGE])) {
+            if (!stays_leased(leases, lease_at(lr, &block, at))) {
                 span = (struct range){span.end ? span.start : at, at + LR_PAGE};
                 continue;
             }

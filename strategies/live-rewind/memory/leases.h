@@ -8,11 +8,21 @@
 
 struct leases {
     uint32_t rewind; /* The owner adds one at the start of each rewind. */
+    int64_t budget_pages;
     atomic_int_fast64_t pages_left;
+    bool covers_all; /* The budget has room for every page of the client. */
+    bool is_retake;  /* The next test is the last one again, and writes the same pages. */
 };
 
-void leases_start(struct leases *leases, uint64_t budget_bytes);
-/* Protects the pages that were just written back, a part of `saved`, unless they have or now get a
- * lease. Sets only errno, and suits any thread. */
+void leases_start(struct leases *leases, uint64_t budget_bytes, uint64_t client_bytes);
+/* Gives saved pages their first lease. One `for_good` never ends. */
+void leases_grant(struct live *lr, struct leases *leases, const lr_ranges *pages, bool for_good);
+
+/* These two take the pages that are written back, and suit any thread. */
+
+/* Comes before the writing. It extends each lease that is near its end, if its page has changed. */
+void leases_review(struct live *lr, struct leases *leases, const lr_ranges *written);
+/* Comes after it. It protects those pages, a part of `saved`, that neither have nor now get a
+ * lease, and sets only errno. */
 int leases_protect(struct live *lr, struct leases *leases, const lr_ranges *saved,
                    const lr_ranges *written);

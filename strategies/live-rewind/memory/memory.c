@@ -1,8 +1,8 @@
 /* Deciding which pages to write back, to discard, and to protect.
  *
- * The first write to a protected page is a fault that an untouched client would not take. So a
- * client that fits `untracked_memory` is not protected at all, and a larger one gets that much
- * room for the pages that tests usually write. Unprotected pages are written back every time. */
+ * The first write to a protected page is a fault that an untouched client would not take. So up to
+ * `untracked_memory` of the pages that tests write are left unprotected, and are written back every
+ * time. A client that fits that room starts with no page protected. */
 #include "live-rewind/memory/memory.h"
 
 #include "live-rewind/memory/layout.h"
@@ -19,7 +19,12 @@
 #define LARGE_SLICE_BYTES (8ULL << 20)
 #define MOST_SMALL_SLICES 256
 
-enum { MAX_QUICK_GAPS = 16 };
+#define PAGE_TABLE_SPAN (2ULL << 20)
+/* A step is taken again if its tracking faults, at this cost each, make up this share of it. */
+#define FAULT_NS 1000
+#define TOLERATED_PER_MILLE 5
+
+enum { MAX_QUICK_GAPS = 16, FEW_FAULTS = 32 };
 
 /* A part of one mapping: the unit of parallel work. */
 struct slice {
@@ -34,18 +39,21 @@ struct slice {
 
 struct memory {
     LR_ARRAY(struct slice) slices;
-    bool tracked;
+    uint64_t tracked_pages;
     struct leases leases;
     uint64_t lazy_frees;  /* This was the whole machine's count when we last looked. */
     lr_ranges distrusted; /* These pages may be clean, and yet vanish. */
     lr_ranges unstable;   /* These pages are not compared. */
+
+    /* As of the last rewind, and then as of the start of the timed step. */
+    uint64_t protected_pages, page_faults, timed_from_ns;
 };
 
 /* Tracking a file's mapping would stop the kernel from mapping neighbouring pages at each fault.
  * Its few private pages are written back every time instead. */
-static bool is_tracked(const struct memory *memory, const struct mapping *mapping)
+static bool is_tracked(const struct mapping *mapping)
 {
-    return memory->tracked && !mapping->inode;
+    return !mapping->inode;
 }
 
 static void add_slice(struct memory *memory, const struct mapping *mapping, struct range range,
@@ -102,9 +110,28 @@ static int cut_into_slices(struct live *lr, const struct mapping *mapping, lr_ra
 static int start_tracking(struct live *lr, void *item)
 {
     const struct slice *slice = item;
-    if (!is_tracked(lr->memory, slice->mapping) || !slice->written.count)
+    if (!is_tracked(slice->mapping) || !slice->written.count)
         return 0;
     return pages_protect(lr, slice->range, NULL);
+}
+
+/* A write to a protected huge page would split it for good. */
+static void lease_all(struct live *lr, const struct slice *slice)
+{
+    LR_AUTO lr_ranges huge = pages_huge(lr, slice->range);
+    LR_AUTO lr_ranges small = ranges_minus(&slice->saved, &huge);
+    LR_AUTO lr_ranges saved_huge = ranges_minus(&slice->saved, &small);
+    leases_grant(lr, &lr->memory->leases, &small, false);
+    leases_grant(lr, &lr->memory->leases, &saved_huge, true);
+}
+
+static void note_protection(struct live *lr)
+{
+    struct memory *memory = lr->memory;
+    const struct leases *leases = &memory->leases;
+    memory->protected_pages =
+        memory->tracked_pages - (uint64_t)(leases->budget_pages - leases->pages_left);
+    memory->page_faults = proc_page_faults(lr);
 }
 
 static uint64_t count_lazy_frees(struct live *lr)
@@ -129,21 +156,27 @@ int memory_capture(struct live *lr, const lr_ranges *precopied)
     if (store_save(lr, &to_copy, NULL) < 0)
         return -1;
 
-    uint64_t untracked_bytes = lr->host->option_number(lr->run, "untracked_memory");
-    memory->tracked = ranges_bytes(&own) > untracked_bytes;
-    leases_start(&memory->leases, untracked_bytes);
+    leases_start(&memory->leases, lr->host->option_number(lr->run, "untracked_memory"),
+                 ranges_bytes(&own));
+    bool leases_all = memory->leases.covers_all;
     memory->lazy_frees = count_lazy_frees(lr);
     lr_each (mapping, &lr->layout->captured.all) {
         struct range range = {mapping->start, mapping->end};
-        if (is_tracked(memory, mapping))
+        if (is_tracked(mapping) && leases_all && precopied->count)
+            pages_untrack(lr, range); /* That takes the protections away. */
+        if (is_tracked(mapping))
             pages_track(lr, range);
-        else if (!mapping->inode && precopied->count)
-            pages_untrack(lr, range);
     }
-    lr_each (slice, &memory->slices)
+    lr_each (slice, &memory->slices) {
         slice->written = ranges_within(&to_copy, slice->range.start, slice->range.end);
-    if (lr_parallel(lr, &memory->slices, start_tracking))
+        if (is_tracked(slice->mapping))
+            memory->tracked_pages += ranges_bytes(&slice->saved) / LR_PAGE;
+        if (is_tracked(slice->mapping) && leases_all)
+            lease_all(lr, slice);
+    }
+    if (!leases_all && lr_parallel(lr, &memory->slices, start_tracking))
         return lr_errno(lr, "write-protecting the client's memory");
+    note_protection(lr);
     threads_add_volatile(lr, &memory->unstable);
     lr_count(lr, "saved_bytes", ranges_bytes(&own));
     return 0;
@@ -165,11 +198,24 @@ static bool guards_changed(const struct slice *slice)
 
 static int write_back(struct live *lr, const struct slice *slice)
 {
+    if (!is_tracked(slice->mapping))
+        return store_write_back(lr, &slice->written);
+    leases_review(lr, &lr->memory->leases, &slice->written);
     if (store_write_back(lr, &slice->written) < 0)
         return -1;
-    if (!is_tracked(lr->memory, slice->mapping))
-        return 0;
     return leases_protect(lr, &lr->memory->leases, &slice->saved, &slice->written);
+}
+
+/* Linux frees a page table only if all of it is dropped at once. Those that tests leave all over a
+ * large database would make each rewind slower than the last. */
+static void drop_whole_tables(struct slice *slice)
+{
+    lr_ranges spans = {0};
+    lr_each (range, &slice->to_drop)
+        ranges_add(&spans, lr_max(range->start & ~(PAGE_TABLE_SPAN - 1), slice->range.start),
+                   lr_min(((range->end - 1) | (PAGE_TABLE_SPAN - 1)) + 1, slice->range.end));
+    ranges_remove(&spans, &slice->borrowed);
+    replace(&slice->to_drop, spans);
 }
 
 /* Pages that were absent go again, so that the test faults them in as a fresh client would. */
@@ -181,6 +227,8 @@ static void plan_slice(struct live *lr, struct slice *slice, struct page_scan *s
     replace(&slice->to_drop, ranges_minus(&scan->borrowed, &slice->borrowed));
     ranges_add_all(&slice->to_drop, &scan->own);
     ranges_remove(&slice->to_drop, &slice->saved);
+    if (slice->mapping->shared && slice->mapping->node)
+        drop_whole_tables(slice);
     replace(&slice->guards_now, ranges_within(&scan->guards, 0, UINT64_MAX));
 }
 
@@ -204,7 +252,7 @@ static int restore_quickly(struct live *lr, struct slice *slice)
 static int restore_slice(struct live *lr, void *item)
 {
     struct slice *slice = item;
-    bool tracked = is_tracked(lr->memory, slice->mapping);
+    bool tracked = is_tracked(slice->mapping);
     if (tracked && restore_quickly(lr, slice) == 0)
         return 0;
     LR_AUTO_SCAN struct page_scan scan = {0};
@@ -239,7 +287,7 @@ static int distrust_lazily_freed(struct live *lr)
 {
     struct memory *memory = lr->memory;
     memory->distrusted.count = 0;
-    uint64_t lazy_frees = memory->tracked ? count_lazy_frees(lr) : memory->lazy_frees;
+    uint64_t lazy_frees = count_lazy_frees(lr);
     if (lazy_frees == memory->lazy_frees)
         return 0;
     memory->lazy_frees = lazy_frees;
@@ -311,6 +359,8 @@ int memory_restore(struct live *lr)
     lr_count(lr, "memory_discarded_bytes", dropped_bytes);
     if (remote_flush(lr) < 0)
         return -1;
+    memory->leases.is_retake = false;
+    note_protection(lr);
     if (lr->verify == LR_VERIFY_OFF)
         return 0;
     lr->host->phase(lr->run, "compare");
@@ -321,26 +371,54 @@ static int count_protected(struct live *lr, const struct slice *slice, uint64_t 
 {
     LR_AUTO lr_ranges unclean = {0};
     LR_AUTO_SCAN struct page_scan scan = {0};
-    bool may_be_protected =
-        is_tracked(lr->memory, slice->mapping) || (slice->mapping->shared && slice->mapping->node);
-    if (!may_be_protected)
-        return 0;
     if (pages_scan_quickly(lr, slice->range, &unclean) == 0)
-        scan.clean = ranges_gaps(&unclean, slice->range.start, slice->range.end);
+        scan.clean = ranges_minus(&slice->saved, &unclean);
     else if (pages_scan(lr, slice->range, false, &scan) < 0)
         return -1;
     *pages += ranges_bytes(&scan.clean) / LR_PAGE;
     return 0;
 }
 
-int memory_count_protected(struct live *lr, uint64_t *pages)
+/* Says how many pages have lost their protection since the last call, at most. The page tables are
+ * read only if the client has had more than `few` page faults of any kind. */
+static int count_tracking_faults(struct live *lr, uint64_t few, uint64_t *count)
 {
-    *pages = 0;
+    struct memory *memory = lr->memory;
+    uint64_t faults = proc_page_faults(lr) - memory->page_faults;
+    memory->page_faults += faults;
+    *count = lr_min(faults, memory->protected_pages);
+    if (*count <= few)
+        return 0;
+    uint64_t pages = 0;
     /* On one thread: the client runs, and no helper of ours should disturb its CPUs. */
-    lr_each (slice, &lr->memory->slices)
-        if (count_protected(lr, slice, pages) < 0)
+    lr_each (slice, &memory->slices)
+        if (is_tracked(slice->mapping) && slice->saved.count &&
+            count_protected(lr, slice, &pages) < 0)
             return lr_errno(lr, "counting the client's protected pages");
+    *count = lr_min(faults, memory->protected_pages - lr_min(memory->protected_pages, pages));
+    memory->protected_pages = pages;
     return 0;
+}
+
+int memory_begin_timing(struct live *lr)
+{
+    uint64_t untimed = 0;
+    int status = count_tracking_faults(lr, 4 * FEW_FAULTS, &untimed);
+    lr->memory->timed_from_ns = lr_now_ns();
+    return status;
+}
+
+int memory_end_timing(struct live *lr)
+{
+    struct memory *memory = lr->memory;
+    uint64_t step_ns = lr_now_ns() - memory->timed_from_ns;
+    uint64_t tolerated = lr_max(step_ns * TOLERATED_PER_MILLE / 1000 / FAULT_NS, FEW_FAULTS);
+    uint64_t faults = 0;
+    if (count_tracking_faults(lr, tolerated, &faults) < 0)
+        return -1;
+    lr_count(lr, "tracking_faults", faults);
+    memory->leases.is_retake = faults > tolerated && (int64_t)faults <= memory->leases.pages_left;
+    return memory->leases.is_retake ? RW_ASK_RETAKE : 0;
 }
 
 void memory_free(struct live *lr)

@@ -105,6 +105,24 @@ static void collect(const struct lr_page_region *region, void *result)
     ranges_add(result, region->start, region->end);
 }
 
+lr_ranges pages_huge(struct live *lr, struct range range)
+{
+    struct lr_scan_arg query = {.category_mask = LR_PAGE_IS_HUGE | LR_PAGE_IS_PRESENT,
+                                .return_mask = LR_PAGE_IS_HUGE};
+    lr_ranges huge = {0};
+    walk(lr, range, query, collect, &huge);
+    return huge;
+}
+
+bool pages_are_tracked(struct live *lr, struct range range)
+{
+    /* The kernel skips each tracked mapping without a look at its pages. */
+    struct lr_scan_arg query = {.flags = LR_SCAN_CHECK_WPASYNC,
+                                .category_inverted = LR_PAGE_IS_WPALLOWED,
+                                .category_mask = LR_PAGE_IS_WPALLOWED};
+    return walk(lr, range, query, collect, NULL) == 0;
+}
+
 int pages_scan_quickly(struct live *lr, struct range range, lr_ranges *unclean)
 {
     struct lr_scan_arg query = {.flags = LR_SCAN_CHECK_WPASYNC,
@@ -135,9 +153,7 @@ void pages_protect_shared(struct live *lr, struct range range)
 {
     struct uffdio_writeprotect request = {.range = uffd_range(range),
                                           .mode = UFFDIO_WRITEPROTECT_MODE_WP};
-    if (range.start < range.end && ioctl(lr->uffd, UFFDIO_WRITEPROTECT, &request) < 0 &&
-        pages_track(lr, range) == 0)
-        ioctl(lr->uffd, UFFDIO_WRITEPROTECT, &request);
+    ioctl(lr->uffd, UFFDIO_WRITEPROTECT, &request);
 }
 
 void pages_queue_drop(struct live *lr, struct range range)

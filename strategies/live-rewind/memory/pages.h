@@ -21,17 +21,20 @@ int pages_scan(struct live *lr, struct range range, bool of_file, struct page_sc
 /* Adds every page that is not clean, absent ones too, five times as fast. Fails if a part of the
  * range is not tracked, or if this kernel's shortcut would miss a discarded page table. */
 int pages_scan_quickly(struct live *lr, struct range range, lr_ranges *unclean);
+/* The transparent huge pages in the range. */
+lr_ranges pages_huge(struct live *lr, struct range range);
 void pages_scan_free(struct page_scan *scan);
 #define LR_AUTO_SCAN __attribute__((cleanup(pages_scan_free)))
 
-/* For anonymous memory: starts and ends tracking, which a mapping may refuse. */
+/* Starts and ends tracking, which a mapping may refuse. */
 int pages_track(struct live *lr, struct range range);
 void pages_untrack(struct live *lr, struct range range);
+bool pages_are_tracked(struct live *lr, struct range range);
 /* Protects the written pages that exist, and in the same step adds them to `written`, if given. */
 int pages_protect(struct live *lr, struct range range, lr_ranges *written);
 /* The same, faster, where every page exists. */
 int pages_protect_present(struct live *lr, struct range range);
-/* For a shared file: tracks and protects every page, mapped or not. */
+/* For a shared file: protects every page, mapped or not. */
 void pages_protect_shared(struct live *lr, struct range range);
 
 /* Queues the call that takes pages away from the client. */

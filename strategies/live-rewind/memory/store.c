@@ -244,6 +244,23 @@ int store_write_back(struct live *lr, const lr_ranges *pages)
     return write_vectors(lr, ours, theirs, count);
 }
 
+lr_ranges store_changed_pages(struct live *lr, const lr_ranges *pages)
+{
+    lr_ranges changed = {0};
+    char actual[BUFFER_BYTES];
+    lr_each (range, pages) {
+        for (uint64_t at = range->start, end; at < range->end; at = end) {
+            end = piece_end(at, range->end, sizeof actual);
+            const char *saved = saved_bytes(lr, at);
+            bool is_lost = proc_peek(lr, at, actual, end - at) < 0;
+            for (uint64_t offset = 0; offset < end - at; offset += LR_PAGE)
+                if (is_lost || memcmp(actual + offset, saved + offset, LR_PAGE) != 0)
+                    ranges_add(&changed, at + offset, at + offset + LR_PAGE);
+        }
+    }
+    return changed;
+}
+
 uint64_t store_first_difference(struct live *lr, const lr_ranges *ranges, bool zeros)
 {
     static const char nothing[64 << 10];

@@ -27,6 +27,8 @@ int store_settle(struct live *lr);
 const struct block *store_block(struct live *lr, uint64_t address);
 /* Copies saved pages into the client. Sets only errno, and suits any thread. */
 int store_write_back(struct live *lr, const lr_ranges *pages);
+/* The pages that differ from the saved ones, or cannot be read. Suits any thread. */
+lr_ranges store_changed_pages(struct live *lr, const lr_ranges *pages);
 /* The first address in the ranges whose byte differs from the saved one, or from 0 with `zeros`;
  * 0 if there is none. Suits any thread. */
 uint64_t store_first_difference(struct live *lr, const lr_ranges *ranges, bool zeros);

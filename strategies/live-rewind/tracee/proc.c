@@ -122,6 +122,16 @@ pid_t proc_own_tid(struct live *lr, pid_t tid)
     return tid;
 }
 
+uint64_t proc_page_faults(struct live *lr)
+{
+    enum { FIELDS_AFTER_NAME = 8 };
+    LR_AUTO char *stat = proc_read(lr, "stat");
+    const char *field = stat ? strrchr(stat, ')') : NULL;
+    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
 bool proc_has_capability(struct live *lr, int capability)
 {
     LR_AUTO char *status = proc_read(lr, "status");

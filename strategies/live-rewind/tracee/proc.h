@@ -32,6 +32,8 @@ uint64_t proc_labelled(const char *line, const char *label, int base);
 
 /* A thread's id inside the client's PID namespace, or -1. */
 pid_t proc_own_tid(struct live *lr, pid_t tid);
+/* The minor faults of all the client's threads, those that have ended too. */
+uint64_t proc_page_faults(struct live *lr);
 bool proc_has_capability(struct live *lr, int capability);
 
 /* The client's memory, whatever its protection. These two set only errno, and suit any thread. */

@@ -25,11 +25,18 @@ struct result_copy {
     size_t offset, size;
 };
 
+struct assignment {
+    pid_t tid;
+    size_t first, count;
+};
+
 struct remote {
     uint64_t base;
     struct stub_call calls[MAX_CALLS];
     const char *whats[MAX_CALLS];
     size_t call_count;
+    LR_ARRAY(struct assignment) assignments;
+    size_t assigned_count;
     char data[DATA_BYTES];
     size_t data_bytes;
     LR_ARRAY(struct result_copy) copies;
@@ -57,20 +64,38 @@ static bool is_error(int64_t result)
     return result < 0 && result >= -MAX_ERRNO;
 }
 
-static int run_batch(struct live *lr, pid_t tid)
+static int start_calls(struct live *lr, const struct assignment *assignment)
+{
+    struct lr_regs regs = tracee_find(lr, assignment->tid)->regs;
+    regs.rip = remote_code(lr, lr_stub_batch);
+    regs.rsp = lr->remote->base + CALLS_AT; /* It is unused, but must be off the signal stack. */
+    regs.rbx = lr->remote->base + CALLS_AT + assignment->first * sizeof(struct stub_call);
+    regs.r12 = assignment->count;
+    return tracee_start(lr, assignment->tid, &regs, PTRACE_CONT);
+}
+
+static void assign(struct remote *remote, pid_t tid)
+{
+    size_t first = remote->assigned_count;
+    if (first < remote->call_count)
+        lr_push(&remote->assignments, (struct assignment){tid, first, remote->call_count - first});
+    remote->assigned_count = remote->call_count;
+}
+
+static int run_batch(struct live *lr)
 {
     struct remote *remote = lr->remote;
     size_t call_bytes = remote->call_count * sizeof(struct stub_call);
-    struct lr_regs regs = tracee_find(lr, tid)->regs;
-    regs.rip = remote_code(lr, lr_stub_batch);
-    regs.rsp = remote->base + CALLS_AT; /* It is unused, but must be off the signal stack. */
-    regs.rbx = remote->base + CALLS_AT;
-    regs.r12 = remote->call_count;
+    assign(remote, lr->pid);
     if (proc_poke(lr, remote->base + CALLS_AT, remote->calls, call_bytes) < 0 ||
         proc_poke(lr, remote->base + DATA_AT, remote->data, remote->data_bytes) < 0)
         return lr_errno(lr, "writing calls into the client");
-    if (tracee_start(lr, tid, &regs, PTRACE_CONT) < 0 || tracee_await(lr, tid, SIGSTOP) < 0)
-        return -1;
+    lr_each (assignment, &remote->assignments)
+        if (start_calls(lr, assignment) < 0)
+            return -1;
+    lr_each (assignment, &remote->assignments)
+        if (tracee_await(lr, assignment->tid, SIGSTOP) < 0)
+            return -1;
     if (proc_peek(lr, remote->base + CALLS_AT, remote->calls, call_bytes) < 0 ||
         (remote->copies.count &&
          proc_peek(lr, remote->base + DATA_AT, remote->data, remote->data_bytes) < 0))
@@ -88,20 +113,25 @@ static int run_batch(struct live *lr, pid_t tid)
     return 0;
 }
 
-int remote_flush_on(struct live *lr, pid_t tid)
+int remote_flush(struct live *lr)
 {
     struct remote *remote = lr->remote;
     int status = remote->failed ? -1 : 0;
     if (status == 0 && remote->call_count)
-        status = run_batch(lr, tid);
+        status = run_batch(lr);
     remote->call_count = remote->data_bytes = remote->copies.count = 0;
+    remote->assigned_count = remote->assignments.count = 0;
     remote->failed = false;
     return status;
 }
 
-int remote_flush(struct live *lr)
+/* The next thread's calls must not meet a full queue, which would run them on the main thread. */
+void remote_assign(struct live *lr, pid_t tid)
 {
-    return remote_flush_on(lr, lr->pid);
+    struct remote *remote = lr->remote;
+    assign(remote, tid);
+    if (remote->call_count > MAX_CALLS / 2 || remote->data_bytes > DATA_BYTES / 2)
+        remote->failed = remote_flush(lr) < 0;
 }
 
 int64_t remote_finish(struct live *lr)
@@ -237,7 +267,9 @@ int remote_install(struct live *lr)
 
 void remote_free(struct live *lr)
 {
-    if (lr->remote)
-        free(lr->remote->copies.at);
+    if (!lr->remote)
+        return;
+    free(lr->remote->assignments.at);
+    free(lr->remote->copies.at);
     free(lr->remote);
 }

@@ -23,10 +23,11 @@ uint64_t remote_put(struct live *lr, const void *bytes, size_t size);
 /* The same for a result, which the flush copies to `out`. */
 uint64_t remote_out(struct live *lr, void *out, size_t size);
 
-/* Makes the queued calls on the main thread. */
+/* Gives a thread the few calls that were queued since the last assignment or flush. */
+void remote_assign(struct live *lr, pid_t tid);
+/* Makes the queued calls: on their threads, all at once, or without any assignment on the main one.
+ */
 int remote_flush(struct live *lr);
-/* The same on another one. The queue must have been empty before these few calls. */
-int remote_flush_on(struct live *lr, pid_t tid);
 /* Queues and flushes. Returns the call's result, or -1. */
 #define remote_call(lr, what, ...) (remote_queue(lr, what, __VA_ARGS__), remote_finish(lr))
 int64_t remote_finish(struct live *lr);

@@ -95,7 +95,8 @@ static int capture_thread(struct live *lr, struct stopped *state, struct thread 
                  remote_out(lr, thread->name, NAME_BYTES));
     remote_queue(lr, "read a thread's id address", SYS_prctl, PR_GET_TID_ADDRESS,
                  remote_out(lr, &thread->tid_address, sizeof thread->tid_address));
-    return remote_flush_on(lr, tid);
+    remote_assign(lr, tid);
+    return 0;
 }
 
 int threads_capture(struct live *lr)
@@ -108,6 +109,8 @@ int threads_capture(struct live *lr)
     for (size_t i = 0; i < count; i++)
         if (capture_thread(lr, &lr->tracee->threads.at[i], &lr->threads->all[i]) < 0)
             return -1;
+    if (remote_flush(lr) < 0)
+        return -1;
     return peek_pending(lr, lr->pid, PTRACE_PEEKSIGINFO_SHARED, &lr->threads->pending);
 }
 
@@ -262,10 +265,11 @@ static int restore_thread(struct live *lr, struct thread *thread)
                      rseq->signature);
     }
     if (queue_signals(lr, thread, false) < 0 ||
-        (tid == lr->pid && queue_signals(lr, thread, true) < 0) || remote_flush_on(lr, tid) < 0 ||
+        (tid == lr->pid && queue_signals(lr, thread, true) < 0) ||
         tracee_regset(lr, PTRACE_SETREGSET, tid, NT_X86_XSTATE, thread->xstate,
                       thread->xstate_bytes) < 0)
         return -1;
+    remote_assign(lr, tid);
     return restore_scheduling(lr, thread);
 }
 
@@ -276,7 +280,7 @@ int threads_restore(struct live *lr)
     for (size_t i = 0; i < lr->threads->count; i++)
         if (restore_thread(lr, &lr->threads->all[i]) < 0)
             return -1;
-    return 0;
+    return remote_flush(lr);
 }
 
 void threads_add_volatile(struct live *lr, lr_ranges *ranges)

@@ -14,7 +14,7 @@
 
 #define PATIENCE_NS 60000000000ULL
 
-enum { ENDED = 0, REAP_AFTER_NS = 10000000 };
+enum { ENDED = 0, SPIN_NS = 200000, REAP_AFTER_NS = 10000000 };
 /* The kernel's own codes for an interrupted call, which only a tracer sees. */
 enum { RESTARTSYS = 512, RESTARTNOHAND = 514, RESTART_RESTARTBLOCK = 516 };
 
@@ -70,22 +70,35 @@ static void reap_ended_threads(struct live *lr)
     }
 }
 
-/* Returns the code of the thread's next stop, ENDED, or -1. The main thread's exit is not waited
- * for: its status is the core's, and would come only after all other threads were reaped. */
-static int next_event(struct live *lr, pid_t tid)
+static int sleep_until_event(struct live *lr, pid_t tid, int options, siginfo_t *info)
 {
-    int options = WSTOPPED | WNOHANG | __WALL | (tid == lr->pid ? 0 : WEXITED);
     sigset_t news;
     sigset_t before;
     sigemptyset(&news);
     sigaddset(&news, SIGCHLD);
     pthread_sigmask(SIG_BLOCK, &news, &before);
-    siginfo_t info = {0};
     int result = 0;
-    while ((result = waitid(P_PID, (id_t)tid, &info, options)) == 0 && !info.si_pid)
+    while ((result = waitid(P_PID, (id_t)tid, info, options)) == 0 && !info->si_pid)
         if (sigtimedwait(&news, NULL, &(struct timespec){.tv_nsec = REAP_AFTER_NS}) < 0)
             reap_ended_threads(lr);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return result;
+}
+
+/* Returns the code of the thread's next stop, ENDED, or -1. The main thread's exit is not waited
+ * for: its status is the core's, and would come only after all other threads were reaped. */
+static int next_event(struct live *lr, pid_t tid)
+{
+    int options = WSTOPPED | WNOHANG | __WALL | (tid == lr->pid ? 0 : WEXITED);
+    siginfo_t info = {0};
+    int result = 0;
+    /* Most stops come sooner than a CPU that has gone to sleep would wake. */
+    for (uint64_t until_ns = lr_now_ns() + SPIN_NS;
+         (result = waitid(P_PID, (id_t)tid, &info, options)) == 0 && !info.si_pid &&
+         lr_now_ns() < until_ns;)
+        sched_yield();
+    if (result == 0 && !info.si_pid)
+        result = sleep_until_event(lr, tid, options, &info);
     if (result < 0)
         return errno == ECHILD ? ENDED : lr_errno(lr, "waiting for thread %d", tid);
     return info.si_code == CLD_TRAPPED ? info.si_status : ENDED;

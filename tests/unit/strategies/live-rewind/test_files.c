@@ -415,6 +415,114 @@ Test(live_files, only_the_written_pages_of_a_mapped_file_are_read)
     expect_cheap(map_big, write_mapped);
 }
 
+static bool grow_and_write_mapped(void)
+{
+    return ftruncate(fd, 2 * BIG) == 0 && write_mapped();
+}
+
+Test(live_files, a_mapped_file_that_grows_is_not_read_whole)
+{
+    expect_cheap(map_big, grow_and_write_mapped);
+}
+
+static bool grow_and_write(void)
+{
+    return pwrite(fd, "b", 1, PAGE) == 1 && ftruncate(fd, 2 * BIG) == 0;
+}
+
+static bool grow_by_one_long_write(void)
+{
+    return pwrite(fd, map_filled(BIG_PAGES, 'b'), BIG, PAGE) == BIG;
+}
+
+Test(live_files, a_write_is_not_taken_for_growth)
+{
+    expect_rewound(map_big, grow_and_write, mapped_intact);
+    expect_rewound(map_big, grow_by_one_long_write, mapped_intact);
+}
+
+#define VAST ((size_t)64 << 30)
+
+static bool map_sparse(void)
+{
+    return make_big(0) && ftruncate(fd, VAST) == 0 &&
+           (mapped = mmap(NULL, VAST, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) != MAP_FAILED;
+}
+
+static bool write_a_hole_and_discard(void)
+{
+    mapped[VAST / 2] = 'b';
+    return madvise(mapped, VAST, MADV_DONTNEED) == 0;
+}
+
+/* Protecting all of the mapping would take 128 MiB of page tables. */
+static bool hole_is_empty_and_tables_are_small(void)
+{
+    char byte = 1;
+    const char *tables = strstr(scratch_read("/proc/self/status"), "VmPTE:");
+    return pread(fd, &byte, 1, VAST / 2) == 1 && !byte && strtol(tables + 6, NULL, 10) < 16384;
+}
+
+Test(live_files, a_write_into_a_hole_of_a_vast_mapping_comes_back)
+{
+    expect_rewound(map_sparse, write_a_hole_and_discard, hole_is_empty_and_tables_are_small);
+}
+
+/* It has too much data for all of that to be protected. */
+#define DATABASE (17 * BIG)
+
+static bool map_database(void)
+{
+    bool made = make_big(0);
+    const char *bytes = map_filled(BIG_PAGES, 'a');
+    for (size_t size = BIG; size < DATABASE; size += BIG)
+        made = made && write(fd, bytes, BIG) == BIG;
+    mapped = mmap(NULL, DATABASE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return made && mapped[0] == 'a';
+}
+
+static bool write_database(void)
+{
+    mapped[0] = mapped[DATABASE / 2] = 'b';
+    return true;
+}
+
+static bool write_database_and_map_it_anew(void)
+{
+    return write_database() &&
+           mmap(mapped, DATABASE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == mapped;
+}
+
+static bool database_intact(void)
+{
+    return mapped[0] == 'a' && mapped[DATABASE / 2] == 'a';
+}
+
+static bool memory_is_reclaimed(void)
+{
+    static long before;
+    long now = strtol(strstr(scratch_read("/proc/vmstat"), "pgscan_file ") + 12, NULL, 10);
+    before = before ? before : now;
+    return now != before;
+}
+
+Test(live_files, writes_to_a_large_database_come_back_however_they_were_unmapped)
+{
+    memory_is_reclaimed();
+    victim_start("verify=off", map_database);
+    host_capture();
+    for (int round = 0; round < 3; round++) {
+        cr_assert(victim_does(round == 1 ? write_database_and_map_it_anew : write_database));
+        if (round == 2)
+            host_drop_caches();
+        host_rewind();
+        cr_assert(round == 1 || memory_is_reclaimed() ||
+                  host_counter("file_compared_bytes") < (int64_t)BIG);
+        cr_assert(victim_does(database_intact), "round %d", round);
+    }
+    victim_stop();
+}
+
 static bool open_big_to_append(void)
 {
     return make_big(O_APPEND);

@@ -445,24 +445,51 @@ Test(live_memory, only_written_pages_are_written_back)
 
 Test(live_memory, pages_that_every_test_writes_stop_faulting)
 {
-    victim_start("untracked_memory=32m", fill_large);
+    victim_start("untracked_memory=32m verify=off", fill_large);
     host_capture();
-    int rounds_with_faults = 0;
+    cr_assert(host_time(write_hot_pages));
     for (int round = 0; round < 12; round++) {
-        host_time(write_hot_pages);
-        rounds_with_faults += host_counter("tracking_faults") >= HOT_PAGES;
         host_rewind();
+        cr_assert(!host_time(write_hot_pages) && host_counter("tracking_faults") < HOT_PAGES / 16);
     }
-    cr_assert(rounds_with_faults == 3, "%d", rounds_with_faults);
     victim_stop();
 }
 
-Test(live_memory, a_small_client_takes_no_tracking_faults)
+Test(live_memory, no_retake_is_asked_that_would_fault_again)
 {
-    victim_start("capture_mode=read", fill_large);
+    victim_start("untracked_memory=1m", fill_large);
     host_capture();
-    host_time(write_hot_pages);
-    cr_assert(host_counter("tracking_faults") == 0);
+    cr_assert(!host_time(write_hot_pages) && host_counter("tracking_faults") >= HOT_PAGES);
+    victim_stop();
+}
+
+static bool write_other_pages(void)
+{
+    for (size_t page = 0; page < HOT_PAGES; page++)
+        area[(page * 8 + 1) * PAGE]++;
+    return true;
+}
+
+static bool large_intact(void)
+{
+    return is_filled(area, LARGE_PAGES * PAGE, 'a');
+}
+
+Test(live_memory, a_small_client_takes_no_tracking_faults_and_its_idle_pages_cost_nothing)
+{
+    victim_start("capture_mode=read verify=off", fill_large);
+    host_capture();
+    for (int round = 0; round < 10; round++) {
+        cr_assert(!host_time(write_hot_pages) && host_counter("tracking_faults") < HOT_PAGES / 16);
+        host_rewind();
+    }
+    cr_assert(host_counter("memory_restored_bytes") < (int64_t)(LARGE_PAGES * PAGE / 4));
+
+    cr_assert(host_time(write_other_pages) && host_counter("tracking_faults") >= HOT_PAGES);
+    host_rewind();
+    cr_assert(!host_time(write_other_pages) && host_counter("tracking_faults") < HOT_PAGES / 16);
+    host_rewind();
+    cr_assert(victim_does(large_intact));
     victim_stop();
 }
 

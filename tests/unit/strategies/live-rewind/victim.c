@@ -257,12 +257,14 @@ void host_rewind(void)
     assert_ok(host_try_rewind(&err));
 }
 
-void host_time(victim_step *step)
+bool host_time(victim_step *step)
 {
     struct rw_error err;
     assert_ok(call(plugin.strategy.before_timed, &err));
     cr_assert(victim_does(step));
-    assert_ok(call(plugin.strategy.after_timed, &err));
+    int answer = call(plugin.strategy.after_timed, &err);
+    cr_assert(answer == 0 || answer == RW_ASK_RETAKE, "%s", err.message);
+    return answer == RW_ASK_RETAKE;
 }
 
 void host_drop_caches(void)

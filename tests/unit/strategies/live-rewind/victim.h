@@ -42,7 +42,8 @@ int host_try_capture(struct rw_error *err);
 void host_rewind(void);
 int host_try_rewind(struct rw_error *err);
 int host_try_checked_rewind(struct rw_error *err);
-void host_time(victim_step *step);
+/* Returns whether the plugin asks for the step to be taken again. */
+bool host_time(victim_step *step);
 void host_drop_caches(void);
 /* What the last of those calls counted. */
 int64_t host_counter(const char *name);
