@@ -250,15 +250,15 @@ enum rw_call_outcome rw_client_ask(struct rw_client *client, enum rw_port port, 
 enum rw_call_outcome rw_client_head(struct rw_client *client, struct rw_block *head,
                                     struct rw_error *err)
 {
-    if (!client || !client->rpc)
+    if (!client || !client->engine)
         return rw_fail_as(RW_CALL_CLIENT_EXITED, err, ESRCH, "the client is not running");
-    return rw_chain_block(client->rpc, "latest", client->timeout_ns, head, err);
+    return rw_chain_block(client->engine, "latest", client->timeout_ns, head, err);
 }
 
 enum rw_call_outcome rw_client_has_block(struct rw_client *client, const char *hash, bool *known,
                                          struct rw_error *err)
 {
-    return rw_chain_has(client->rpc, hash, client->timeout_ns, known, err);
+    return rw_chain_has(client->engine, hash, client->timeout_ns, known, err);
 }
 
 enum rw_call_outcome rw_client_choose_head(struct rw_client *client, const char *hash,

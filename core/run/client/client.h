@@ -55,7 +55,8 @@ void rw_client_disconnect(struct rw_client *client);
 struct rw_rpc *rw_client_rpc(const struct rw_client *client, enum rw_port port);
 /* Each of the four calls below may take so long. At first that is the instance's call_timeout. */
 void rw_client_set_timeout(struct rw_client *client, int64_t timeout_ns);
-/* These are rw_rpc_ask, with `result` optional, and the functions of core/rpc/chain.h. */
+/* These are rw_rpc_ask, with `result` optional, and the functions of core/rpc/chain.h. The
+ * latter ask on the Engine port, so that no timed call is the first on its connection. */
 enum rw_call_outcome rw_client_ask(struct rw_client *client, enum rw_port port, const char *method,
                                    const char *params, struct rw_span *result,
                                    struct rw_error *err);

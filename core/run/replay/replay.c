@@ -30,6 +30,7 @@ struct rw_replay {
     enum rw_replay_mode mode;
     struct rw_block_set known_blocks;
     struct rw_step_outcome outcome;
+    bool is_retake_asked; /* The strategy says that it has slowed the timed step. */
     struct rw_sample sample;
     char *full_reset;
 };
@@ -72,8 +73,11 @@ static int call_plugin(struct rw_replay *r, int (*callback)(void *, struct rw_er
                        const char *name, struct rw_error *err)
 {
     struct rw_error failure;
-    if (r->outcome.client_lost ||
-        rw_plugin_host_call(rw_baseline_plugin(r->baseline), callback, name, &failure) == 0)
+    if (r->outcome.client_lost)
+        return 0;
+    int answer = rw_plugin_host_call(rw_baseline_plugin(r->baseline), callback, name, &failure);
+    r->is_retake_asked |= answer == RW_ASK_RETAKE;
+    if (answer == 0 || answer == RW_ASK_RETAKE)
         return 0;
     rw_error_prefix(&failure, "%s, %s", r->strategy->name, name);
     return lose_client(r, &failure, err);
@@ -232,6 +236,7 @@ static int run_once(struct rw_replay *r, struct rw_error *err)
     const struct rw_strategy *strategy = r->strategy;
     struct rw_event begins = {RW_EVENT_TEST_BEGINS, .name = r->test->name};
     r->outcome = (struct rw_step_outcome){0};
+    r->is_retake_asked = false;
     if (check_files(r->test, err) < 0 || reach_start(r, err) < 0 ||
         rw_recorder_tell(&r->sender->recorder, begins, err) < 0)
         return -1;
@@ -272,24 +277,31 @@ static const char *why_again(const struct rw_step_outcome *outcome)
 
 /* A profiler runs beside the client on purpose, and a second try needs a reset that forgets. In a
  * chain it would also need all the blocks before it again, so the sample only keeps its mark. */
-static bool should_retake(const struct rw_replay *r)
+static bool can_retake(const struct rw_replay *r)
 {
-    const struct rw_step_outcome *outcome = &r->outcome;
-    return outcome->use.disturbed && !outcome->failed && !outcome->cached && !r->test->chain &&
-           r->mode != RW_REPLAY_WARM_UP && r->sample.retakes < r->spec->context->plan->retakes &&
-           r->disturbed_in_a_row < MAX_DISTURBED_IN_A_ROW && !r->spec->instance->profiler.preset &&
+    return !r->outcome.failed && !r->outcome.cached && !r->test->chain &&
+           r->mode != RW_REPLAY_WARM_UP && !r->spec->instance->profiler.preset &&
            rw_strategy_forgets(r->strategy, r->spec->instance);
+}
+
+static bool is_worth_a_retake(const struct rw_replay *r)
+{
+    return r->outcome.use.disturbed && r->sample.retakes < r->spec->context->plan->retakes &&
+           r->disturbed_in_a_row < MAX_DISTURBED_IN_A_ROW;
 }
 
 static int run_until_sound(struct rw_replay *r, struct rw_error *err)
 {
-    for (bool has_run_again = false;;) {
+    for (bool has_run_again = false, has_obliged = false;;) {
         if (run_once(r, err) < 0)
             return -1;
         if (why_again(&r->outcome) && !has_run_again) {
             rw_info("%s: %s, so the test runs once more", r->test->name, why_again(&r->outcome));
             has_run_again = true;
-        } else if (should_retake(r)) {
+        } else if (can_retake(r) && r->is_retake_asked && !has_obliged) {
+            rw_debug("%s: the strategy slowed the sample, so it is taken again", r->test->name);
+            has_obliged = true;
+        } else if (can_retake(r) && is_worth_a_retake(r)) {
             rw_debug("%s: the host disturbed the sample, so it is taken again", r->test->name);
             r->sample.retakes++;
         } else {

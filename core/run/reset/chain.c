@@ -45,7 +45,7 @@ static enum rw_call_outcome client_has(struct rw_baseline *b, const char *hash, 
     enum rw_call_outcome outcome = *hash ? rw_client_has_block(b->client, hash, known, err) : 0;
     if (outcome == RW_CALL_UNKNOWN_METHOD)
         rw_error_append(err,
-                        "; the client must offer that call on its RPC port, or a block that it "
+                        "; the client must offer that call on its Engine port, or a block that it "
                         "only looks up could pass for one that it executes");
     return outcome;
 }

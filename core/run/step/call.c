@@ -47,12 +47,18 @@ static int attempt(struct rw_client *client, struct rw_exchange *call, bool firs
     return 0;
 }
 
-static int attempt_again(struct rw_client *client, struct rw_exchange *call, struct rw_error *err)
+/* Any other call to the Engine port would overwrite it. */
+static void keep_response(struct rw_exchange *call)
 {
     if (call->response.data != call->kept_response.data) {
         rw_buf_add(&call->kept_response, call->response.data, call->response.length);
         call->response.data = call->kept_response.data;
     }
+}
+
+static int attempt_again(struct rw_client *client, struct rw_exchange *call, struct rw_error *err)
+{
+    keep_response(call);
     /* The client may be executing the block by now, so the question comes after the wait. */
     if (call->measured && rw_client_await_rest(client, RW_REST_BEFORE_TIMING, err) < 0)
         return -1;
@@ -89,6 +95,7 @@ static int find_parent(struct rw_client *client, struct rw_exchange *call, struc
 {
     const struct rw_request *payload = &call->request;
     struct rw_block before = {0};
+    keep_response(call);
     for (;;) {
         bool has_parent = false;
         struct rw_block head;

@@ -9,8 +9,6 @@
  * holds the level in its low bits, above the number of the rewind at which it ends or ended. */
 static const uint32_t lease_rewinds[] = {0, 2, 8, 32, 128, 1024};
 enum { RECENT = 2, LEVEL_BITS = 3, FIRST_LEVEL = 2, TOP_LEVEL = LR_COUNT(lease_rewinds) - 1 };
-/* In the last so many rewinds of its lease, a page is compared with the saved one. */
-enum { REVIEWED_REWINDS = 8 };
 
 void leases_start(struct leases *leases, uint64_t budget_bytes, uint64_t client_bytes)
 {
@@ -19,11 +17,9 @@ void leases_start(struct leases *leases, uint64_t budget_bytes, uint64_t client_
     leases->covers_all = client_bytes <= budget_bytes;
 }
 
-/* `block` remembers the last page's block, and starts as NULL. */
 static uint32_t *lease_at(struct live *lr, const struct block **block, uint64_t address)
 {
-    if (!*block || address - (*block)->address >= STORE_BLOCK_BYTES)
-        *block = store_block(lr, address);
+    store_next_block(lr, block, address);
     return &(*block)->leases[(address - (*block)->address) / LR_PAGE];
 }
 
@@ -36,7 +32,7 @@ static uint32_t new_lease(const struct leases *leases, uint32_t level)
 static uint32_t next_level(const struct leases *leases, uint32_t lease)
 {
     uint32_t level = lease & ((1U << LEVEL_BITS) - 1);
-    return leases->covers_all ? TOP_LEVEL : (uint32_t)lr_min(level + 1, TOP_LEVEL);
+    return leases->covers_all ? TOP_LEVEL : (uint32_t)lr_min(level + 1, TOP_LEVEL - 1);
 }
 
 void leases_grant(struct live *lr, struct leases *leases, const lr_ranges *pages, bool for_good)
@@ -48,24 +44,29 @@ void leases_grant(struct live *lr, struct leases *leases, const lr_ranges *pages
     leases->pages_left -= (int64_t)(ranges_bytes(pages) / LR_PAGE);
 }
 
-void leases_review(struct live *lr, struct leases *leases, const lr_ranges *written)
+lr_ranges leases_held(struct live *lr, const struct leases *leases, const lr_ranges *pages)
 {
     const struct block *block = NULL;
-    LR_AUTO lr_ranges ending = {0};
-    lr_each (range, written)
+    lr_ranges held = {0};
+    lr_each (range, pages)
         for (uint64_t at = range->start; at < range->end; at += LR_PAGE)
-            if ((*lease_at(lr, &block, at) >> LEVEL_BITS) - leases->rewind < REVIEWED_REWINDS)
-                ranges_add(&ending, at, at + LR_PAGE);
-    LR_AUTO lr_ranges changed = store_changed_pages(lr, &ending);
-    lr_each (range, &changed) {
+            if (*lease_at(lr, &block, at) >> LEVEL_BITS >= leases->rewind)
+                ranges_add(&held, at, at + LR_PAGE);
+    return held;
+}
+
+void leases_renew(struct live *lr, const struct leases *leases, const lr_ranges *pages)
+{
+    const struct block *block = NULL;
+    lr_each (range, pages) {
         for (uint64_t at = range->start; at < range->end; at += LR_PAGE) {
             uint32_t *lease = lease_at(lr, &block, at);
-            *lease = new_lease(leases, next_level(leases, *lease));
+            *lease = (uint32_t)lr_max(*lease, new_lease(leases, next_level(leases, *lease)));
         }
     }
 }
 
-/* Whether a page that was just written back stays unprotected. */
+/* Whether a page that was just restored stays unprotected. */
 static bool stays_leased(struct leases *leases, uint32_t *lease)
 {
     uint32_t ends = *lease >> LEVEL_BITS;

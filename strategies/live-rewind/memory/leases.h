@@ -18,11 +18,11 @@ void leases_start(struct leases *leases, uint64_t budget_bytes, uint64_t client_
 /* Gives saved pages their first lease. One `for_good` never ends. */
 void leases_grant(struct live *lr, struct leases *leases, const lr_ranges *pages, bool for_good);
 
-/* These two take the pages that are written back, and suit any thread. */
-
-/* Comes before the writing. It extends each lease that is near its end, if its page has changed. */
-void leases_review(struct live *lr, struct leases *leases, const lr_ranges *written);
-/* Comes after it. It protects those pages, a part of `saved`, that neither have nor now get a
- * lease, and sets only errno. */
+/* Those of the saved pages that were left unprotected. */
+lr_ranges leases_held(struct live *lr, const struct leases *leases, const lr_ranges *pages);
+/* Extends the leases of pages that a test has changed. */
+void leases_renew(struct live *lr, const struct leases *leases, const lr_ranges *pages);
+/* Protects the pages that were just restored, a part of `saved`, unless they have or now get a
+ * lease. Sets only errno, and suits any thread. */
 int leases_protect(struct live *lr, struct leases *leases, const lr_ranges *saved,
                    const lr_ranges *written);

@@ -1,10 +1,13 @@
 /* Deciding which pages to write back, to discard, and to protect.
  *
  * The first write to a protected page is a fault that an untouched client would not take. So up to
- * `untracked_memory` of the pages that tests write are left unprotected, and are written back every
- * time. A client that fits that room starts with no page protected. */
+ * `untracked_memory` of the pages that tests write are left unprotected, and are hashed at every
+ * rewind. A client that fits that room starts with no page protected. */
 #include "live-rewind/memory/memory.h"
 
+#include <sys/mman.h>
+
+#include "live-rewind/memory/hashes.h"
 #include "live-rewind/memory/layout.h"
 #include "live-rewind/memory/leases.h"
 #include "live-rewind/memory/pages.h"
@@ -33,7 +36,8 @@ struct slice {
     lr_ranges saved, borrowed, guards; /* These are as they were captured. */
 
     /* Of the capture or rewind in progress. */
-    lr_ranges written, to_drop, guards_now;
+    lr_ranges written; /* These pages are not protected, so they may have been written. */
+    lr_ranges to_write, to_drop, guards_now;
     uint64_t difference;
 };
 
@@ -198,11 +202,10 @@ static bool guards_changed(const struct slice *slice)
 
 static int write_back(struct live *lr, const struct slice *slice)
 {
-    if (!is_tracked(slice->mapping))
-        return store_write_back(lr, &slice->written);
-    leases_review(lr, &lr->memory->leases, &slice->written);
-    if (store_write_back(lr, &slice->written) < 0)
+    if (store_write_back(lr, &slice->to_write) < 0)
         return -1;
+    if (!is_tracked(slice->mapping))
+        return 0;
     return leases_protect(lr, &lr->memory->leases, &slice->saved, &slice->written);
 }
 
@@ -224,6 +227,7 @@ static void plan_slice(struct live *lr, struct slice *slice, struct page_scan *s
     if (lr->memory->distrusted.count)
         ranges_remove(&scan->clean, &lr->memory->distrusted);
     replace(&slice->written, ranges_minus(&slice->saved, &scan->clean));
+    replace(&slice->to_write, ranges_within(&slice->written, 0, UINT64_MAX));
     replace(&slice->to_drop, ranges_minus(&scan->borrowed, &slice->borrowed));
     ranges_add_all(&slice->to_drop, &scan->own);
     ranges_remove(&slice->to_drop, &slice->saved);
@@ -234,7 +238,7 @@ static void plan_slice(struct live *lr, struct slice *slice, struct page_scan *s
 
 /* For the bulk of a heap: only the gaps between saved pages need the slower scan. A new guard among
  * saved pages goes unseen, but makes the writing fail. */
-static int restore_quickly(struct live *lr, struct slice *slice)
+static int survey_quickly(struct live *lr, struct slice *slice)
 {
     LR_AUTO lr_ranges unclean = {0};
     LR_AUTO_SCAN struct page_scan scan = {0};
@@ -246,22 +250,62 @@ static int restore_quickly(struct live *lr, struct slice *slice)
             return -1;
     replace(&scan.clean, ranges_minus(&slice->saved, &unclean));
     plan_slice(lr, slice, &scan);
-    return guards_changed(slice) ? -1 : write_back(lr, slice);
+    return guards_changed(slice) ? -1 : 0;
 }
 
-static int restore_slice(struct live *lr, void *item)
+static int survey_slowly(struct live *lr, struct slice *slice)
 {
-    struct slice *slice = item;
-    bool tracked = is_tracked(slice->mapping);
-    if (tracked && restore_quickly(lr, slice) == 0)
-        return 0;
     LR_AUTO_SCAN struct page_scan scan = {0};
     if (scan_mapping(lr, slice->mapping, slice->range, &scan) < 0)
         return -1;
     plan_slice(lr, slice, &scan);
     /* The client may have replaced the mapping by one that looks the same. */
-    if (tracked && slice->written.count)
+    if (is_tracked(slice->mapping) && slice->written.count && !pages_are_tracked(lr, slice->range))
         pages_track(lr, slice->range);
+    return 0;
+}
+
+static int survey_slice(struct live *lr, void *item)
+{
+    struct slice *slice = item;
+    return is_tracked(slice->mapping) && survey_quickly(lr, slice) == 0 ? 0
+                                                                        : survey_slowly(lr, slice);
+}
+
+static bool can_be_hashed(const struct slice *slice)
+{
+    const struct mapping *mapping = slice->mapping;
+    return is_tracked(mapping) && (mapping->protection & PROT_READ) && !mapping->protection_key &&
+           !guards_changed(slice);
+}
+
+/* Takes the leased pages that no test has changed off the lists of pages to write. */
+static void spare_unchanged(struct live *lr)
+{
+    struct memory *memory = lr->memory;
+    LR_AUTO lr_ranges written = {0};
+    LR_AUTO lr_ranges same = {0};
+    LR_AUTO lr_ranges blank = {0};
+    lr_each (slice, &memory->slices)
+        if (can_be_hashed(slice))
+            ranges_add_all(&written, &slice->written);
+    LR_AUTO lr_ranges leased = leases_held(lr, &memory->leases, &written);
+    hashes_compare(lr, &leased, &same, &blank);
+    ranges_remove(&leased, &same);
+    leases_renew(lr, &memory->leases, &leased);
+    ranges_remove(&same, &blank);
+    ranges_remove(&same, &memory->distrusted);
+    lr_each (slice, &memory->slices)
+        ranges_remove(&slice->to_write, &same);
+}
+
+static int restore_slice(struct live *lr, void *item)
+{
+    struct slice *slice = item;
+    if (guards_changed(slice) || write_back(lr, slice) == 0)
+        return 0;
+    if (survey_slowly(lr, slice) < 0)
+        return -1;
     return guards_changed(slice) ? 0 : write_back(lr, slice);
 }
 
@@ -337,8 +381,13 @@ int memory_restore(struct live *lr)
     memory->leases.rewind++;
     if (remote_flush(lr) < 0 || distrust_lazily_freed(lr) < 0)
         return -1;
-    const struct slice *failed = lr_parallel(lr, &memory->slices, restore_slice);
+    const struct slice *failed = lr_parallel(lr, &memory->slices, survey_slice);
     if (failed)
+        return lr_errno(lr, "listing the pages of %s", mapping_name(failed->mapping));
+    lr->host->phase(lr->run, "hash");
+    spare_unchanged(lr);
+    lr->host->phase(lr->run, "copy");
+    if ((failed = lr_parallel(lr, &memory->slices, restore_slice)))
         return lr_errno(lr, "writing back %s at %#lx", mapping_name(failed->mapping),
                         (unsigned long)failed->range.start);
 
@@ -346,7 +395,7 @@ int memory_restore(struct live *lr)
     uint64_t dropped_bytes = 0;
     lr->host->phase(lr->run, "discard");
     lr_each (slice, &memory->slices) {
-        written_bytes += ranges_bytes(&slice->written);
+        written_bytes += ranges_bytes(&slice->to_write);
         dropped_bytes += ranges_bytes(&slice->to_drop);
         if (!guards_changed(slice)) {
             lr_each (range, &slice->to_drop)
@@ -431,6 +480,7 @@ void memory_free(struct live *lr)
         free(slice->borrowed.at);
         free(slice->guards.at);
         free(slice->written.at);
+        free(slice->to_write.at);
         free(slice->to_drop.at);
         free(slice->guards_now.at);
     }

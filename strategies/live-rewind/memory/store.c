@@ -13,7 +13,7 @@
 #define CHUNK_BYTES (256 * STORE_BLOCK_BYTES)
 #define BUFFER_BYTES (256ULL << 10)
 
-enum { VECTORS = 512 };
+enum { VECTORS = 512, BLOCK_PAGES = STORE_BLOCK_BYTES / LR_PAGE };
 
 /* Address space that blocks are cut from. */
 struct arena {
@@ -66,6 +66,12 @@ int store_open(struct live *lr)
     return store->file_fd < 0 ? lr_errno(lr, "making a file for saved memory in %s", directory) : 0;
 }
 
+static void free_notes(const struct block *block)
+{
+    free(block->leases);
+    free(block->hashes);
+}
+
 void store_free(struct live *lr)
 {
     struct store *store = lr->store;
@@ -74,7 +80,7 @@ void store_free(struct live *lr)
     lr_each (chunk, &store->chunks)
         munmap(*chunk, CHUNK_BYTES + STORE_BLOCK_BYTES);
     lr_each (block, &store->blocks)
-        free(block->leases);
+        free_notes(block);
     lr_close(&store->file_fd);
     free((void *)store->chunks.at);
     free(store->blocks.at);
@@ -133,14 +139,17 @@ static int ensure_block(struct live *lr, struct range piece)
     if (!arena->blocks_left && refill(lr, arena) < 0)
         return -1;
     struct block block = {piece.start & ~(STORE_BLOCK_BYTES - 1), arena->next, arena->file_offset,
-                          lr_alloc(lr, STORE_BLOCK_BYTES / LR_PAGE * sizeof(uint32_t))};
-    if (!block.leases)
+                          lr_alloc(lr, BLOCK_PAGES * sizeof *block.leases),
+                          lr_alloc(lr, BLOCK_PAGES * sizeof *block.hashes)};
+    if (!block.leases || !block.hashes) {
+        free_notes(&block);
         return -1;
+    }
     *arena = (struct arena){arena->next + STORE_BLOCK_BYTES, arena->file_offset + STORE_BLOCK_BYTES,
                             arena->blocks_left - 1};
     lr_push(&store->blocks, block);
     if (lr_check_pushes(lr) < 0) {
-        free(block.leases);
+        free_notes(&block);
         return -1;
     }
     memmove(&store->blocks.at[index + 1], &store->blocks.at[index],
@@ -242,23 +251,6 @@ int store_write_back(struct live *lr, const lr_ranges *pages)
         }
     }
     return write_vectors(lr, ours, theirs, count);
-}
-
-lr_ranges store_changed_pages(struct live *lr, const lr_ranges *pages)
-{
-    lr_ranges changed = {0};
-    char actual[BUFFER_BYTES];
-    lr_each (range, pages) {
-        for (uint64_t at = range->start, end; at < range->end; at = end) {
-            end = piece_end(at, range->end, sizeof actual);
-            const char *saved = saved_bytes(lr, at);
-            bool is_lost = proc_peek(lr, at, actual, end - at) < 0;
-            for (uint64_t offset = 0; offset < end - at; offset += LR_PAGE)
-                if (is_lost || memcmp(actual + offset, saved + offset, LR_PAGE) != 0)
-                    ranges_add(&changed, at + offset, at + offset + LR_PAGE);
-        }
-    }
-    return changed;
 }
 
 uint64_t store_first_difference(struct live *lr, const lr_ranges *ranges, bool zeros)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "live-rewind/ranges.h"
+#include "live-rewind/tracee/stub.h"
 
 #define STORE_BLOCK_BYTES (2ULL << 20)
 
@@ -10,7 +11,8 @@ struct block {
     uint64_t address;
     char *bytes;
     uint64_t file_offset;
-    uint32_t *leases; /* Each page has one; see leases.c. */
+    uint32_t *leases;         /* Each page has one; see leases.c. */
+    struct stub_hash *hashes; /* Each page has one, which is zero until hashes.c needs it. */
 };
 
 /* Chooses between memory and a file, by the options and the client's size. */
@@ -25,10 +27,16 @@ int store_settle(struct live *lr);
 
 /* The block of an address that was saved. Suits any thread. */
 const struct block *store_block(struct live *lr, uint64_t address);
+/* The same in a loop, where `last` remembers the answer, and starts as NULL. */
+static inline const struct block *store_next_block(struct live *lr, const struct block **last,
+                                                   uint64_t address)
+{
+    if (!*last || address - (*last)->address >= STORE_BLOCK_BYTES)
+        *last = store_block(lr, address);
+    return *last;
+}
 /* Copies saved pages into the client. Sets only errno, and suits any thread. */
 int store_write_back(struct live *lr, const lr_ranges *pages);
-/* The pages that differ from the saved ones, or cannot be read. Suits any thread. */
-lr_ranges store_changed_pages(struct live *lr, const lr_ranges *pages);
 /* The first address in the ranges whose byte differs from the saved one, or from 0 with `zeros`;
  * 0 if there is none. Suits any thread. */
 uint64_t store_first_difference(struct live *lr, const lr_ranges *ranges, bool zeros);

@@ -5,19 +5,20 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 
 #include "live-rewind/memory/maps.h"
 #include "live-rewind/tracee/proc.h"
-#include "live-rewind/tracee/stub.h"
 #include "live-rewind/tracee/tracee.h"
 
-enum { MAX_CALLS = 1024, DATA_BYTES = 64 << 10, DATA_RESERVE = 2 * PATH_MAX, MAX_ERRNO = 4095 };
+enum { MAX_CALLS = 1024, DATA_BYTES = 256 << 10, DATA_RESERVE = 2 * PATH_MAX, MAX_ERRNO = 4095 };
 enum {
     CLOCK_AT = LR_PAGE,
     CALLS_AT = 2 * LR_PAGE,
     DATA_AT = CALLS_AT + MAX_CALLS * sizeof(struct stub_call),
-    STUB_BYTES = DATA_AT + DATA_BYTES,
+    KEY_AT = DATA_AT + DATA_BYTES,
+    STUB_BYTES = KEY_AT + STUB_KEY_BYTES,
 };
 
 struct result_copy {
@@ -39,6 +40,7 @@ struct remote {
     size_t assigned_count;
     char data[DATA_BYTES];
     size_t data_bytes;
+    char key[STUB_KEY_BYTES];
     LR_ARRAY(struct result_copy) copies;
     int64_t last_result;
     bool failed; /* A call failed in a batch that ran because the queue was full. */
@@ -68,7 +70,7 @@ static int start_calls(struct live *lr, const struct assignment *assignment)
 {
     struct lr_regs regs = tracee_find(lr, assignment->tid)->regs;
     regs.rip = remote_code(lr, lr_stub_batch);
-    regs.rsp = lr->remote->base + CALLS_AT; /* It is unused, but must be off the signal stack. */
+    regs.rsp = lr->remote->base + CALLS_AT; /* It must be off the signal stack. */
     regs.rbx = lr->remote->base + CALLS_AT + assignment->first * sizeof(struct stub_call);
     regs.r12 = assignment->count;
     return tracee_start(lr, assignment->tid, &regs, PTRACE_CONT);
@@ -166,6 +168,17 @@ uint64_t remote_out(struct live *lr, void *out, size_t size)
     return remote_put(lr, NULL, size);
 }
 
+void remote_queue_hash(struct live *lr, uint64_t pages, size_t count, struct stub_hash *out)
+{
+    remote_queue(lr, NULL, STUB_CALL_HASH, pages, count, remote_out(lr, out, count * sizeof *out),
+                 lr->remote->base + KEY_AT);
+}
+
+const char *remote_hash_key(struct live *lr)
+{
+    return lr->remote->key;
+}
+
 int remote_start_exit(struct live *lr, pid_t tid)
 {
     struct lr_regs regs = tracee_find(lr, tid)->regs;
@@ -259,7 +272,9 @@ int remote_install(struct live *lr)
         return -1;
     lr->remote->base = (uint64_t)base;
     size_t code_bytes = (uintptr_t)lr_stub_end - (uintptr_t)lr_stub_start;
-    if (proc_poke(lr, lr->remote->base, lr_stub_start, code_bytes) < 0)
+    if (getrandom(lr->remote->key, STUB_KEY_BYTES, 0) != STUB_KEY_BYTES ||
+        proc_poke(lr, lr->remote->base + KEY_AT, lr->remote->key, STUB_KEY_BYTES) < 0 ||
+        proc_poke(lr, lr->remote->base, lr_stub_start, code_bytes) < 0)
         return lr_errno(lr, "writing our code into the client");
     const uint64_t protect[7] = {SYS_mprotect, lr->remote->base, LR_PAGE, PROT_READ | PROT_EXEC};
     return single_call(lr, instruction, protect) < 0 ? -1 : 0;

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "live-rewind/ranges.h"
+#include "live-rewind/tracee/stub.h"
 
 /* Maps the stub into the client, where it stays. */
 int remote_install(struct live *lr);
@@ -22,6 +23,10 @@ void remote_queue_call(struct live *lr, const char *what, const uint64_t call[7]
 uint64_t remote_put(struct live *lr, const void *bytes, size_t size);
 /* The same for a result, which the flush copies to `out`. */
 uint64_t remote_out(struct live *lr, void *out, size_t size);
+/* Queues lr_stub_hash, whose results must fit in PATH_MAX bytes. It changes the main thread's
+ * vector registers. */
+void remote_queue_hash(struct live *lr, uint64_t pages, size_t count, struct stub_hash *out);
+const char *remote_hash_key(struct live *lr);
 
 /* Gives a thread the few calls that were queued since the last assignment or flush. */
 void remote_assign(struct live *lr, pid_t tid);

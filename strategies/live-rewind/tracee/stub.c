@@ -1,4 +1,4 @@
-/* The stub's code. It is data to us, and is empty on other architectures than x86-64. */
+/* The stub's code. It is empty on other architectures than x86-64. */
 #include "live-rewind/tracee/stub.h"
 
 #ifdef __x86_64__
@@ -10,7 +10,7 @@
 
 // clang-format off
 __asm__(
-    ".pushsection .rodata\n"
+    ".pushsection .text\n"
     LABEL(lr_stub_start)
     ".Lstart:\n"
     LABEL(lr_stub_batch)
@@ -21,8 +21,13 @@ __asm__(
         "    mov 32(%rbx), %r10\n"
         "    mov 40(%rbx), %r8\n"
         "    mov 48(%rbx), %r9\n"
-        "    syscall\n"
-        "    mov %rax, 56(%rbx)\n"
+        "    test %rax, %rax\n"
+        "    jns 4f\n"
+        "    mov %r10, %rcx\n"
+        "    call .Lhash\n"
+        "    jmp 5f\n"
+        "4:  syscall\n"
+        "5:  mov %rax, 56(%rbx)\n"
         "    add $64, %rbx\n"
         "    dec %r12\n"
         "    jnz 1b\n"
@@ -55,6 +60,46 @@ __asm__(
         "3:  mov %rdx, (%rsi)\n"
         "    mov %rcx, 8(%rsi)\n"
         "    ret\n")
+    LABEL(lr_stub_hash)
+    X86(".Lhash:\n"
+        "    vpxor %ymm0, %ymm0, %ymm0\n"
+        "    vpxor %ymm1, %ymm1, %ymm1\n"
+        "    xor %eax, %eax\n"
+        "6:  prefetcht0 2048(%rdi,%rax)\n"
+        "    vmovdqu (%rdi,%rax), %ymm2\n"
+        "    vpaddd (%rcx,%rax), %ymm2, %ymm3\n"
+        "    vpaddd 4096(%rcx,%rax), %ymm2, %ymm2\n"
+        "    vpsrlq $32, %ymm3, %ymm4\n"
+        "    vpmuludq %ymm3, %ymm4, %ymm3\n"
+        "    vpaddq %ymm3, %ymm0, %ymm0\n"
+        "    vpsrlq $32, %ymm2, %ymm4\n"
+        "    vpmuludq %ymm2, %ymm4, %ymm2\n"
+        "    vpaddq %ymm2, %ymm1, %ymm1\n"
+        "    add $32, %eax\n"
+        "    cmp $4096, %eax\n"
+        "    jne 6b\n"
+        /* This adds up the four lanes of each sum. */
+        "    vpunpcklqdq %ymm1, %ymm0, %ymm2\n"
+        "    vpunpckhqdq %ymm1, %ymm0, %ymm3\n"
+        "    vpaddq %ymm2, %ymm3, %ymm2\n"
+        "    vextracti128 $1, %ymm2, %xmm3\n"
+        "    vpaddq %xmm2, %xmm3, %xmm2\n"
+        "    vmovdqu %xmm2, (%rdx)\n"
+        "    add $16, %rdx\n"
+        "    add %rax, %rdi\n"
+        "    dec %rsi\n"
+        "    jnz .Lhash\n"
+        "    vzeroupper\n"
+        "    ret\n")
     LABEL(lr_stub_end)
     ".popsection\n");
 // clang-format on
+
+bool stub_can_hash(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2");
+#else
+    return false;
+#endif
+}

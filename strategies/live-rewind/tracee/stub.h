@@ -1,6 +1,8 @@
 /* The machine code that is copied into the client: one page, followed by its data. */
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Where the first page of data starts. */
@@ -14,6 +16,14 @@ struct stub_call {
     int64_t result;
 };
 
+/* A call with this number is one of lr_stub_hash, and not of the kernel. */
+#define STUB_CALL_HASH UINT64_MAX
+#define STUB_KEY_BYTES 8192
+
+struct stub_hash {
+    uint64_t halves[2];
+};
+
 extern const char lr_stub_start[], lr_stub_end[];
 /* Makes the r12 calls that rbx points at, then stops its thread with SIGSTOP. */
 extern const char lr_stub_batch[];
@@ -21,3 +31,7 @@ extern const char lr_stub_batch[];
 extern const char lr_stub_exit[];
 /* clock_gettime, with CLOCK_MONOTONIC held back as `struct stub_clock` says. */
 extern const char lr_stub_clock[];
+/* Hashes each of `count` pages with UMAC's function NH, once with each half of a random key. Any
+ * two pages that differ have the same hash with a chance of at most 2^-64. We call it too. */
+void lr_stub_hash(const char *pages, size_t count, struct stub_hash *out, const char *key);
+bool stub_can_hash(void);

@@ -475,7 +475,7 @@ static bool large_intact(void)
     return is_filled(area, LARGE_PAGES * PAGE, 'a');
 }
 
-Test(live_memory, a_small_client_takes_no_tracking_faults_and_its_idle_pages_cost_nothing)
+Test(live_memory, a_small_client_takes_tracking_faults_only_on_pages_that_were_long_idle)
 {
     victim_start("capture_mode=read verify=off", fill_large);
     host_capture();
@@ -483,12 +483,59 @@ Test(live_memory, a_small_client_takes_no_tracking_faults_and_its_idle_pages_cos
         cr_assert(!host_time(write_hot_pages) && host_counter("tracking_faults") < HOT_PAGES / 16);
         host_rewind();
     }
-    cr_assert(host_counter("memory_restored_bytes") < (int64_t)(LARGE_PAGES * PAGE / 4));
 
     cr_assert(host_time(write_other_pages) && host_counter("tracking_faults") >= HOT_PAGES);
     host_rewind();
     cr_assert(!host_time(write_other_pages) && host_counter("tracking_faults") < HOT_PAGES / 16);
     host_rewind();
+    cr_assert(victim_does(large_intact));
+    victim_stop();
+}
+
+static bool fill_with_blanks(void)
+{
+    fill();
+    memset(area, 0, PAGE);
+    return true;
+}
+
+static bool discard_a_blank(void)
+{
+    return madvise(area, PAGE, MADV_DONTNEED) == 0;
+}
+
+static bool blank_is_its_own(void)
+{
+    uint64_t entry = 0;
+    int pagemap = open("/proc/self/pagemap", O_RDONLY);
+    bool was_read = pread(pagemap, &entry, 8, (off_t)((uintptr_t)area / PAGE * 8)) == 8;
+    return close(pagemap) == 0 && was_read && (entry >> 56 & 1);
+}
+
+Test(live_memory, a_discarded_page_of_zeros_is_resident_again)
+{
+    expect_rewound(fill_with_blanks, discard_a_blank, blank_is_its_own);
+}
+
+static bool flip_one_bit_in_half_the_pages(void)
+{
+    for (size_t page = 0; page < LARGE_PAGES / 2; page++)
+        area[page * PAGE + page / 2] ^= (char)(1U << page % 8);
+    return true;
+}
+
+Test(live_memory, of_unprotected_pages_just_those_that_changed_are_written_back)
+{
+    if (!strstr(scratch_read("/proc/cpuinfo"), " avx2"))
+        cr_skip_test("this CPU lacks AVX2");
+    victim_start("", fill_large);
+    host_capture();
+    host_rewind();
+    int64_t always = host_counter("memory_restored_bytes");
+    cr_assert(always < (int64_t)(LARGE_PAGES * PAGE / 2));
+    cr_assert(victim_does(flip_one_bit_in_half_the_pages));
+    host_rewind();
+    cr_assert(host_counter("memory_restored_bytes") < always + (int64_t)(LARGE_PAGES * PAGE * 0.6));
     cr_assert(victim_does(large_intact));
     victim_stop();
 }
