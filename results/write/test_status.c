@@ -17,9 +17,12 @@ int rw_test_status_fill(struct rw_test_status *status, const char *const names[]
         return rw_fail(err, EINVAL, "the run's tests are already planned");
     status->tests = rw_alloc(count, sizeof *status->tests);
     status->counts.total = count;
-    for (size_t i = 0; i < count; i++)
-        status->tests[i] =
-            (struct rw_test_progress){.name = names[i], .spelling = rw_journal_spelling(names[i])};
+    for (size_t i = 0; i < count; i++) {
+        RW_AUTO_FREE char *spelling = rw_journal_spelling(names[i]);
+        status->tests[i] = (struct rw_test_progress){
+            .name = names[i],
+            .spelling = rw_streq(spelling, names[i]) ? names[i] : RW_TAKE(spelling)};
+    }
     qsort(status->tests, count, sizeof *status->tests, by_spelling);
     for (size_t i = 1; i < count; i++) {
         const struct rw_test_progress *test = &status->tests[i];
@@ -36,7 +39,8 @@ int rw_test_status_fill(struct rw_test_status *status, const char *const names[]
 void rw_test_status_free(struct rw_test_status *status)
 {
     for (size_t i = 0; i < status->counts.total; i++) {
-        free(status->tests[i].spelling);
+        if (status->tests[i].spelling != status->tests[i].name)
+            free((char *)status->tests[i].spelling);
         free(status->tests[i].times_ns);
     }
     free(status->tests);

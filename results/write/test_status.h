@@ -5,7 +5,8 @@
 
 struct rw_test_progress {
     const char *name;
-    char *spelling;  /* The name as the journal gives it back. */
+    /* This is the name as the journal gives it back. It is `name` itself where the two agree. */
+    const char *spelling;
     bool in_journal; /* An earlier run planned the test in the journal. */
     bool failed;
     double *times_ns; /* These are the times of its `ok` samples. */
