@@ -79,18 +79,20 @@ static void take_target(struct rw_test *test, struct rw_span value)
     test->target_json = rw_buf_take(&text);
 }
 
+static bool is_amount(struct rw_span value)
+{
+    return !rw_scan_is_given(value) || (rw_scan_type(value) == '0' && *value.data != '-');
+}
+
 static bool is_target(struct rw_span value)
 {
     bool has_operation = false;
     struct rw_scan scan = rw_scan_open(value);
     for (struct rw_span key, member; scan.is_object && rw_scan_next(&scan, &key, &member);) {
         struct rw_span name = rw_scan_inside(key);
-        uint64_t number = 0;
         if (rw_span_is(name, "operation"))
             has_operation = rw_scan_inside(member).length > 0;
-        else if (rw_span_is(name, "gas")
-                     ? rw_scan_type(member) != '0' || *member.data == '-'
-                     : !rw_span_is(name, "count") || !rw_parse_u64(member, 10, &number))
+        else if (!(rw_span_is(name, "count") || rw_span_is(name, "gas")) || !is_amount(member))
             return false;
     }
     return has_operation;

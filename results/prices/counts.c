@@ -5,6 +5,7 @@
 #include "core/json/scan.h"
 #include "results/model/layout.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* No block has more, and sums of such counts cannot overflow. */
@@ -47,6 +48,15 @@ static double positive_member(struct rw_span object, const char *key)
     return number > 0 && number < (double)MAX_COUNT ? number : 0;
 }
 
+/* Returns NULL for a blank name. */
+static char *target_spelling(const char *typed)
+{
+    RW_AUTO_FREE char *name = rw_trimmed_copy(rw_span_of(typed));
+    for (char *at = name; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    return *name ? rw_strdup(rw_opcode_spelling(name)) : NULL;
+}
+
 static bool measures_last_block(const struct rw_run_table *run)
 {
     const cJSON *settings = rw_json_at(run->config, "rewind.settings");
@@ -82,7 +92,7 @@ static void read_test(struct rw_counted *test, struct rw_span entry, bool only_l
     RW_AUTO_FREE char *name =
         rw_scan_string(target.data ? rw_scan_member(target, "operation")
                                    : rw_scan_member(metadata, "target_opcode"));
-    test->target = rw_has_text(name) ? rw_strdup(rw_opcode_spelling(name)) : NULL;
+    test->target = name ? target_spelling(name) : NULL;
     test->target_count = is_split ? 0 : positive_member(target, "count");
     test->target_gas = positive_member(target, "gas");
 }

@@ -91,7 +91,9 @@ void rw_price_table_print(const struct rw_repricing *r, size_t shown, struct rw_
     rw_table_column(&table, "remark");
     size_t no_counts = 0;
     size_t no_target = 0;
+    size_t poor = 0;
     for (const struct rw_price *price = r->prices; price < r->prices + shown; price++) {
+        poor += price->poor_fit != NULL;
         if (price->cost)
             add_cells(&table, r, price);
         else if (price->costs[price->lowest_rate]->operation.has_counts)
@@ -110,6 +112,10 @@ void rw_price_table_print(const struct rw_repricing *r, size_t shown, struct rw_
                          no_counts);
     if (no_target)
         rw_document_line(document, "Workloads without a single target operation: %zu", no_target);
+    if (poor)
+        rw_document_line(document,
+                         "Fits too poor to price from: %zu. Repeats and larger blocks usually help",
+                         poor);
     if (table.count == 0)
         return;
     for (size_t c = 0; c < r->client_count; c++)

@@ -11,6 +11,7 @@
 #include "results/model/totals.h"
 #include "results/read/result_file.h"
 #include "results/render/history.h"
+#include "results/report/clients.h"
 
 #include <string.h>
 
@@ -69,16 +70,20 @@ static void write_settings(struct rw_jw *w, const char *key, const cJSON *settin
     rw_jw_tree(w, key, shown);
 }
 
-/* The manifest's sentence about a variable of the environment would quote its values. */
-static void write_differences(struct rw_jw *w, const char *key, const struct rw_strv *sentences)
+void rw_report_cut_difference(char *sentence)
 {
     static const char subject[] = "environment' differs";
+    char *found = strstr(sentence, subject);
+    if (found)
+        found[strlen(subject)] = '\0';
+}
+
+static void write_differences(struct rw_jw *w, const char *key, const struct rw_strv *sentences)
+{
     rw_jw_array(w, key);
     for (size_t i = 0; i < sentences->count; i++) {
         RW_AUTO_FREE char *sentence = rw_strdup(sentences->items[i]);
-        char *found = strstr(sentence, subject);
-        if (found)
-            found[strlen(subject)] = '\0';
+        rw_report_cut_difference(sentence);
         rw_jw_text(w, NULL, sentence);
     }
     rw_jw_end_array(w);
@@ -353,6 +358,30 @@ static void write_history(struct rw_jw *w, const struct rw_report_runs *runs)
     end_block(w);
 }
 
+/* ---- the clients of each suite ---- */
+
+static int write_suites(struct rw_json_out *out, const struct rw_report_runs *runs,
+                        struct rw_error *err)
+{
+    begin_block(&out->w, "suites", 0);
+    rw_jw_array(&out->w, "first_runs");
+    for (size_t i = 0; i < runs->count; i++)
+        rw_jw_uint(&out->w, NULL, rw_report_suite_of(runs, i));
+    rw_jw_end_array(&out->w);
+    end_block(&out->w);
+    for (size_t i = 0; i < runs->count; i++) {
+        if (rw_report_suite_of(runs, i) != i)
+            continue;
+        begin_block(&out->w, "clients", i);
+        if (rw_report_write_clients(runs, i, &out->w, err) < 0)
+            return -1;
+        end_block(&out->w);
+        if (rw_json_out_flush(out, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 /* ---- all of it ---- */
 
 static void write_index(struct rw_jw *w, const struct rw_report_runs *runs)
@@ -395,5 +424,5 @@ int rw_report_write_data(const struct rw_report_runs *runs, struct rw_json_out *
     for (size_t i = 0; i < runs->pair_count; i++)
         if (write_pair(out, runs, i, err) < 0)
             return -1;
-    return 0;
+    return write_suites(out, runs, err);
 }

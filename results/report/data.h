@@ -7,3 +7,5 @@
 
 int rw_report_write_data(const struct rw_report_runs *runs, struct rw_json_out *out,
                          struct rw_error *err);
+/* Shortens one of the manifest's sentences so that it quotes no value of the environment. */
+void rw_report_cut_difference(char *sentence);

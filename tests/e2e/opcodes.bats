@@ -20,7 +20,7 @@ setup() {
         '[{"SHL":3},null,null,{"operation":"TRANSFER","count":7}]'
 
     local value
-    for value in '"ADD"' '{"count": 7}' '{"operation": "A", "count": 1.5}' '{"operation": "A", "cost": 3}'; do
+    for value in '"ADD"' '{"count": 7}' '{"operation": "A", "count": -1}' '{"operation": "A", "cost": 3}'; do
         echo "{\"t0002\": $value}" >targets.json
         bench
         expect_run 2 'targets.json: the value of "t0002" is not of the form {"operation"'

@@ -4,6 +4,8 @@ const VIEWS = [
     { id: "overview", title: "Overview", build: overviewView },
     { id: "tests", title: "Tests", build: testsView },
     { id: "compare", title: "Compare", build: compareView },
+    { id: "clients", title: "Clients", build: clientsView },
+    { id: "prices", title: "Prices", build: pricesView },
     { id: "history", title: "History", build: historyView },
     { id: "failures", title: "Failures", build: failuresView },
     { id: "run", title: "Run", build: runView },

@@ -105,4 +105,6 @@
  * @property {Details} details
  * @property {object} logs
  * @property {Pair} pair
+ * @property {{first_runs: number[]}} suites for each run, the number of its suite's `clients` block
+ * @property {Clients} clients
  */

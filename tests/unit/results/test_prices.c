@@ -194,7 +194,7 @@ Test(operation, is_what_the_suite_says_and_is_not_guessed_beside_that)
           {"SLOAD"},
           5000,
           9,
-          "\"rewind\":{\"target\":{\"operation\":\"SSTORE\",\"gas\":2900.5}},"},
+          "\"rewind\":{\"target\":{\"operation\":\" sstore\",\"gas\":2900.5}},"},
          MULMOD(9));
     expect_operation("eest", "SHA2-256", 172, "");
     cr_assert_float_eq(price_of("eest")->cost->operation.loop_opcodes, 2, 1e-9);
