@@ -89,8 +89,9 @@ enum rw_status rw_trial_check(struct rw_trial *trial, struct rw_testbed *testbed
     return rw_trial_check_plan(trial, testbed, plan, spec->plugin, err);
 }
 
-enum rw_status rw_trial_check_plan(struct rw_trial *trial, struct rw_testbed *testbed, struct rw_plan *plan,
-                        const struct rw_plugin *plugin, struct rw_error *err)
+enum rw_status rw_trial_check_plan(struct rw_trial *trial, struct rw_testbed *testbed,
+                                   struct rw_plan *plan, const struct rw_plugin *plugin,
+                                   struct rw_error *err)
 {
     trial->testbed = testbed;
     trial->plan = plan;

@@ -3,6 +3,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,17 +27,39 @@ static int open_plugin(const struct rw_host *host, struct rw_run *run, void **se
     return 0;
 }
 
-/* A name without a slash is looked up on PATH when it is run. */
+static bool is_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+/* The host looks in the sbin directories too. */
+static bool is_on_path(const char *name)
+{
+    const char *const lists[] = {getenv("PATH"), "/usr/local/sbin:/usr/sbin:/sbin"};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        for (const char *dir = lists[i]; dir && *dir; dir += strspn(dir, ":")) {
+            char path[PATH_MAX];
+            int length = (int)strcspn(dir, ":");
+            (void)snprintf(path, sizeof path, "%.*s/%s", length, dir, name);
+            if (is_program(path))
+                return true;
+            dir += length;
+        }
+    }
+    return false;
+}
+
 static int check_program(const struct command *plugin, const char *key, struct rw_error *err)
 {
     const char *program = plugin->host->option(plugin->run, key);
-    struct stat status;
-    if (!program || !strchr(program, '/') ||
-        (stat(program, &status) == 0 && S_ISREG(status.st_mode) && access(program, X_OK) == 0))
+    if (!program || (strchr(program, '/') ? is_program(program) : is_on_path(program)))
         return 0;
+    const char *advice = strchr(program, ' ') ? "; name a program, without arguments" : "";
+    if (is_program(program))
+        advice = " on PATH; put ./ before a file of the working directory";
     return plugin->host->fail(err, EINVAL, "the option '%s': '%s' is not an executable file%s", key,
-                              program,
-                              strchr(program, ' ') ? "; name a program, without arguments" : "");
+                              program, advice);
 }
 
 static int preflight(void *self, struct rw_error *err)

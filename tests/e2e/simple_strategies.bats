@@ -86,6 +86,8 @@ write_programs() {
     printf '#!/bin/sh\necho no snapshot >&2; exit 1\n' >fails
     printf '#!/bin/sh\nexec sleep 60\n' >hangs
     chmod +x fails hangs
+    run_command 'rollback: fails'
+    expect_run 2 "put ./ before"
     run_command 'rollback: ./fails'
     expect_run 3 "the rollback program" "no snapshot"
     run_command 'capture: ./hangs, rollback: ./fails, timeout: 100ms'

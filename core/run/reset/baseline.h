@@ -6,10 +6,10 @@
 #pragma once
 
 #include "core/run/plugin_host/plugin_host.h"
+#include "core/run/reset/failure.h"
 #include "core/run/step/step.h"
 
 struct rw_baseline;
-enum rw_baseline_failure { RW_FAILED_ELSEWHERE, RW_FAILED_TO_CAPTURE, RW_FAILED_TO_RESET };
 
 /* Takes over the client, even one that failed to open. */
 struct rw_baseline *rw_baseline_new(struct rw_client *client,
@@ -41,7 +41,7 @@ enum rw_reset_outcome {
 enum rw_reset_outcome rw_baseline_try_reset(struct rw_baseline *b, enum rw_reset_kind kind,
                                             struct rw_error *err);
 
-/* After a failure: whether it was the plugin's `capture`, or a reset that no full reset mended. */
+/* Ask this after a failure. */
 enum rw_baseline_failure rw_baseline_failure(const struct rw_baseline *b);
 
 /* Call this between the reset and the test. It warms up a client that the reset has left cold, and

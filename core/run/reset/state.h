@@ -1,7 +1,9 @@
 /* The fields of a baseline. Only this folder includes them. */
 #pragma once
 
-#include "core/run/reset/baseline.h"
+#include "core/run/plugin_host/plugin_host.h"
+#include "core/run/reset/failure.h"
+#include "core/run/step/step.h"
 
 enum rw_baseline_state {
     RW_BASELINE_UNREACHED, /* The client is on its way there, at first or in a full reset. */

@@ -25,6 +25,22 @@ expect_caches() {
     [[ $(grep -c '^{"test":' "$dir/rewind.jsonl") == "${#1}" ]]
 }
 
+# usage: look_at INSTANCE   Sets $dir.
+look_at() {
+    dir=$(echo suite/results/runs/*_"$1")
+}
+
+# usage: signal_at_hang SIGNAL   Runs ./suite until the client hangs, and sets $dir.
+signal_at_hang() {
+    echo "runner: {client: {config: {$auto}}}" >shared.yaml
+    rewind-bench run --config suite/config.yaml --config shared.yaml &>log 3>&- &
+    started+=($!)
+    wait_until grep -qsr 'playing fault hang' suite/results/runs
+    kill "-$1" "${started[0]}"
+    wait "${started[0]}" || [[ $? == $((128 + $(kill -l "$1"))) ]]
+    dir=$(last_run suite/results)
+}
+
 @test "a sound choice is checked after the first tests and after the last" {
     reference_suite --tests 8 --pre-run 1 -- --data=4k
     bench "$auto"
@@ -60,9 +76,9 @@ runner:
 YAML
     bench "$auto"
     expect_run 0 "3 checked samples of live-rewind stay" "but as-captured in 3 samples"
-    dir=$(echo suite/results/runs/*_sound)
+    look_at sound
     expect_caches aaaaaa
-    dir=$(echo suite/results/runs/*_flawed)
+    look_at flawed
     expect_caches aaaccc
     expect_json "$dir/config.json" .rewind.samples_before_fallback 3
     run rewind-bench compare suite/results/runs/*_sound "$dir"
@@ -71,12 +87,7 @@ YAML
 
 @test "a killed run keeps no unchecked sample, and a fallback lasts through a resume" {
     reference_suite --tests 6 --pre-run 1 -- "${data[@]}" "$back_door,test=4" --fault=hang,test=5,once
-    echo "runner: {client: {config: {$auto}}}" >shared.yaml
-    rewind-bench run --config suite/config.yaml --config shared.yaml &>log 3>&- &
-    started+=($!)
-    wait_until grep -qsr 'playing fault hang' suite/results/runs
-    kill -KILL "${started[0]}"
-    dir=$(last_run suite/results)
+    signal_at_hang KILL
     [[ $(jq -r 'select(.sample.caches == "as-captured") | .test' "$dir/rewind.jsonl" | xargs) == \
         "t0001.txt t0002.txt t0003.txt" ]]
     bench "$auto" -- --resume "$dir"
@@ -89,13 +100,7 @@ YAML
 
 @test "a signal saves the held samples that pass a last check" {
     reference_suite --tests 6 --pre-run 1 -- --fault=hang,test=6
-    echo "runner: {client: {config: {$auto}}}" >shared.yaml
-    rewind-bench run --config suite/config.yaml --config shared.yaml &>log 3>&- &
-    started+=($!)
-    wait_until grep -qsr 'playing fault hang' suite/results/runs
-    kill -TERM "${started[0]}"
-    wait "${started[0]}" || [[ $? == 143 ]]
-    dir=$(last_run suite/results)
+    signal_at_hang TERM
     expect_verdicts ok ok ok ok ok not_run
 }
 
