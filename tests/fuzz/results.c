@@ -87,7 +87,7 @@ static void check_pages(void)
 
     struct rw_report_runs runs = {0};
     RW_AUTO_JSON_OUT struct rw_json_out page = {0};
-    expect(rw_report_runs_find(&runs, RUN, 1, NULL, NULL) == 0);
+    expect(rw_report_runs_find(&runs, RUN, 1, NULL, RW_BY_TIME, NULL) == 0);
     expect(rw_report_write_data(&runs, &page, NULL) == 0);
     rw_report_runs_free(&runs);
     for (const char *at = page.w.text.data; (at = strchr(at, '<')); at++)
