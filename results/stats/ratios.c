@@ -11,6 +11,15 @@
  * of ALPHA is a reserve, since real times have longer tails than Student's t expects. */
 #define SUITE_ALPHA 0.025
 #define TESTS_ALPHA 0.01
+/* An early stop must clear a bar that errs this much less often (Haybittle and Peto). */
+#define STRICTNESS 5
+/* Sampling that stops when it looks precise tends to stop where its variance is too low, by about
+ * this share divided by the degrees of freedom. */
+#define STOPPING_BIAS 2.0
+/* A change that exceeds the verdict's margin by this two-sided margin is missed one time in ten. */
+#define MISS_ALPHA 0.2
+/* Half of all differences between two normal values are below this many standard deviations. */
+#define MEDIAN_DIFFERENCE 0.9539
 /* A handful of values say little about their scatter. They are pooled with a prior, as if PRIOR_DF
  * more values had shown the noise of a busy machine, which is PRIOR_NOISE in each log time. */
 #define PRIOR_NOISE 0.1
@@ -37,25 +46,56 @@ bool rw_ratio_is_informative(const struct rw_ratio *ratio, struct rw_interval in
     return ratio->has_interval && !rw_ratio_is_too_wide(ratio, interval);
 }
 
-/* The log times of `series`, less those of the samples of `base` (if any) that they pair with. */
-static struct rw_sample_matrix_test units_of(const struct rw_series *series,
-                                             const struct rw_series *base, bool of_captures)
+/* The log times of `series`, less those of the samples of `base` (if any) that they pair with. The
+ * caller frees the items. */
+static struct rw_series logs_of(const struct rw_series *series, const struct rw_series *base)
 {
-    struct rw_sample_matrix_test test = {.units = rw_alloc(series->count, sizeof *test.units)};
+    struct rw_series logs = {.items = rw_alloc(series->count, sizeof *logs.items)};
     size_t base_first = 0;
     for (size_t first = 0, end; first < series->count; first = end) {
         end = rw_series_capture_end(series, first);
+        uint64_t capture = series->items[first].capture;
+        while (base && base_first < base->count && base->items[base_first].capture < capture)
+            base_first++;
+        if (base && (base_first == base->count || base->items[base_first].capture != capture))
+            continue;
         size_t base_end = base ? rw_series_capture_end(base, base_first) : SIZE_MAX;
-        size_t count = RW_MIN(end - first, base_end - base_first);
-        double *values = test.units + test.count;
-        for (size_t i = 0; i < count; i++)
-            values[i] = log(series->items[first + i].time_ns /
-                            (base ? base->items[base_first + i].time_ns : 1));
-        if (of_captures && count > 0)
-            values[0] = rw_robust_centre(values, count);
-        test.count += of_captures ? count > 0 : count;
+        for (size_t i = 0; i < RW_MIN(end - first, base_end - base_first); i++)
+            logs.items[logs.count++] =
+                (struct rw_timing){log(series->items[first + i].time_ns /
+                                       (base ? base->items[base_first + i].time_ns : 1)),
+                                   capture};
         base_first = base ? base_end : 0;
     }
+    return logs;
+}
+
+/* The standard deviation within a capture, which neither stalls nor the captures' luck inflate. */
+static double scatter_of(const struct rw_series *logs)
+{
+    RW_AUTO_FREE double *steps = rw_alloc(logs->count + 1, sizeof *steps);
+    size_t count = 0;
+    for (size_t i = 1; i < logs->count; i++)
+        if (logs->items[i].capture == logs->items[i - 1].capture)
+            steps[count++] = fabs(logs->items[i].time_ns - logs->items[i - 1].time_ns);
+    return rw_median(steps, count) / MEDIAN_DIFFERENCE;
+}
+
+static struct rw_sample_matrix_test units_of(const struct rw_series *series,
+                                             const struct rw_series *base, bool of_captures)
+{
+    struct rw_series logs = logs_of(series, base);
+    struct rw_sample_matrix_test test = {.units = rw_alloc(series->count, sizeof *test.units)};
+    double scatter = of_captures ? scatter_of(&logs) : 0;
+    for (size_t first = 0, end; first < logs.count; first = end) {
+        end = of_captures ? rw_series_capture_end(&logs, first) : first + 1;
+        double *values = test.units + test.count++;
+        for (size_t i = first; i < end; i++)
+            values[i - first] = logs.items[i].time_ns;
+        if (end - first > 1)
+            values[0] = rw_robust_centre(values, end - first, scatter);
+    }
+    free(logs.items);
     return test;
 }
 
@@ -181,30 +221,47 @@ static struct rw_variance drift_beyond(const struct estimator *e, struct rw_vari
 
 /* ---- intervals ---- */
 
-/* These turn a variance into the margins of the two intervals. */
+/* These turn a variance into the margins of the intervals. */
 struct levels {
     struct rw_margins plain;
     struct rw_margins corrected;
+    struct rw_margins strict;
+    struct rw_margins miss;
     double drift_margin; /* Drift is one event for all tests, so it needs no correction. */
+    bool stops_early;
 };
 
-/* The centre comes from trimmed means, which are more precise than the medians behind `value`.
- * Where the two disagree, the interval holds both. */
+static struct levels levels_at(const struct estimator *e, double corrected_alpha)
+{
+    return (struct levels){.plain.alpha = ALPHA,
+                           .corrected.alpha = corrected_alpha,
+                           .strict.alpha = corrected_alpha / STRICTNESS,
+                           .miss.alpha = MISS_ALPHA,
+                           .stops_early = e->sampling.stops_early};
+}
+
+/* The centre is more precise than a `value` that comes from medians. Where the two disagree, the
+ * interval also holds half of its margin on either side of the value, which is never its end. */
 static struct rw_interval interval_around(double centre, double margin, double value)
 {
     margin = fmax(margin, SMALLEST_MARGIN);
-    struct rw_interval interval = {exp(centre - margin), exp(centre + margin)};
-    return rw_interval_including(interval, value);
+    return (struct rw_interval){fmin(exp(centre - margin), value * exp(-margin / 2)),
+                                fmax(exp(centre + margin), value * exp(margin / 2))};
 }
 
 static void add_intervals(struct rw_ratio *ratio, double centre, struct rw_variance variance,
                           struct levels *levels)
 {
+    if (levels->stops_early)
+        variance.value *= 1 + STOPPING_BIAS / fmax(variance.df, 1);
     double plain = hypot(rw_margin(&levels->plain, variance), levels->drift_margin);
     double corrected = hypot(rw_margin(&levels->corrected, variance), levels->drift_margin);
+    double strict = hypot(rw_margin(&levels->strict, variance), levels->drift_margin);
     ratio->has_interval = true;
     ratio->interval = interval_around(centre, plain, ratio->value);
     ratio->corrected = interval_around(centre, corrected, ratio->value);
+    ratio->strict = interval_around(centre, strict, ratio->value);
+    ratio->detectable = expm1(corrected + rw_margin(&levels->miss, variance));
     if (ratio->corrected.low > 1)
         ratio->change = RW_CHANGE_SLOWER;
     if (ratio->corrected.high < 1)
@@ -215,9 +272,8 @@ static void add_intervals(struct rw_ratio *ratio, double centre, struct rw_varia
 static double estimate_tests(const struct estimator *e, struct rw_ratio_test tests[],
                              struct rw_variance shared, double drift_margin)
 {
-    struct levels levels = {.plain.alpha = ALPHA,
-                            .corrected.alpha = TESTS_ALPHA / fmax((double)e->count, 1),
-                            .drift_margin = drift_margin};
+    struct levels levels = levels_at(e, TESTS_ALPHA / fmax((double)e->count, 1));
+    levels.drift_margin = drift_margin;
     /* A test has the luck that its process has in all tests, and as much again of its own. */
     struct rw_variance unseen = known(2 * unseen_luck(e, false) + unseen_drift(e));
     double sum = 0;
@@ -230,10 +286,20 @@ static double estimate_tests(const struct estimator *e, struct rw_ratio_test tes
             variance = rw_variance_sum(variance, shared);
         struct rw_ratio_test *test = &tests[e->members[t]];
         double centre = b.centre - a.centre + log(test->scale);
+        if (e->sampling.paired && e->b.of_captures)
+            test->ratio.value = exp(centre);
         add_intervals(&test->ratio, centre, rw_variance_sum(variance, unseen), &levels);
         sum += centre;
     }
     return sum;
+}
+
+static double geometric_mean(const struct rw_ratio_test tests[], size_t count)
+{
+    double mean = 0;
+    for (size_t t = 0; t < count; t++)
+        mean += log(tests[t].ratio.value) / (double)count;
+    return exp(mean);
 }
 
 /* The suite is the weighted mean of two groups: the matrices' tests, and the singles. */
@@ -243,7 +309,7 @@ static void estimate(struct estimator *e, struct rw_ratio_test tests[],
     analyse(&e->a, 1);
     analyse(&e->b, e->sampling.paired ? 2 : 1);
     struct rw_variance shared = rw_variance_sum(e->a.shared, e->b.shared);
-    struct levels levels = {.plain.alpha = ALPHA, .corrected.alpha = SUITE_ALPHA};
+    struct levels levels = levels_at(e, SUITE_ALPHA);
     levels.drift_margin = rw_margin(&levels.plain, drift_beyond(e, shared));
     double matrix_sum = estimate_tests(e, tests, shared, levels.drift_margin);
     double single_sum = 0;
@@ -260,6 +326,7 @@ static void estimate(struct estimator *e, struct rw_ratio_test tests[],
     double luck = (1 - single_share) * sqrt(unseen_luck(e, false)) +
                   single_share * sqrt(unseen_luck(e, true));
     struct rw_variance unseen = known(luck * luck * (1 + 1 / n) + unseen_drift(e));
+    suite->ratio.value = geometric_mean(tests, suite->tests);
     add_intervals(&suite->ratio, (matrix_sum + single_sum) / n, rw_variance_sum(measured, unseen),
                   &levels);
     suite->assumes_luck = luck > 0;
@@ -270,12 +337,9 @@ struct rw_suite_ratio rw_ratios_estimate(struct rw_ratio_test tests[], size_t co
 {
     struct estimator e = {.sampling = sampling};
     choose_units(&e, tests, count);
-    double mean_shift = 0;
-    for (size_t t = 0; t < count; t++) {
+    for (size_t t = 0; t < count; t++)
         add_test(&e, tests, t);
-        mean_shift += log(tests[t].ratio.value) / (double)count;
-    }
-    struct rw_suite_ratio suite = {.ratio.value = exp(mean_shift), .tests = count};
+    struct rw_suite_ratio suite = {.ratio.value = geometric_mean(tests, count), .tests = count};
     if (e.count > 0 || e.single_count > 1)
         estimate(&e, tests, &suite);
     rw_sample_matrix_free(&e.a);

@@ -10,12 +10,18 @@ const char *rw_change_name(enum rw_change change);
 
 /* B's time over A's: above 1, B is slower. */
 struct rw_ratio {
-    double value;                /* A test's value is the ratio of its two median times. */
+    /* A test's value is the ratio of its two median times. In paired runs of several captures it is
+     * the mean ratio of the pairs, which is more precise. */
+    double value;
     bool has_interval;           /* It is false if nothing shows how the times scatter. */
     struct rw_interval interval; /* This 95% interval holds for the one ratio alone. */
     /* The corrected intervals of the suite and of all its tests hold together with 95%. */
     struct rw_interval corrected;
     enum rw_change change; /* It says whether `corrected` leaves out 1. */
+    /* This one is so wide that it may be looked at after every capture, to decide when to stop. */
+    struct rw_interval strict;
+    /* A slowdown by this share would have got the verdict `slower` in nine cases out of ten. */
+    double detectable;
 };
 /* Whether `interval`, which is one of the ratio's two, exists but says nothing: it is too wide, and
  * does not even tell slower from faster. Such an interval is never shown as figures. */
@@ -36,6 +42,7 @@ struct rw_sampling {
     /* Each sample of that run had a client process of its own. */
     bool a_restarts;
     bool b_restarts;
+    bool stops_early; /* The sampling ends, or has ended, because of what the samples show. */
 };
 
 /* The intervals allow for these standard deviations of log time where the runs cannot show them.

@@ -10,9 +10,13 @@
 enum {
     TRIMMED_PART = 5,
     /* A capture's value is robust already, and a few captures have no df to spare. */
-    CAPTURES_TRIMMED_FROM = 10,
+    CAPTURES_TRIMMED_PART = 10,
+    CAPTURES_TRIMMED_FROM = 20,
     SPLIT_FROM_TESTS = 10,
+    HUBER_STEPS = 8,
 };
+/* A value counts as if it lay at most this many standard deviations from the centre. */
+#define HUBER_REACH 1.5
 
 static double mean(const double values[], size_t count)
 {
@@ -22,11 +26,17 @@ static double mean(const double values[], size_t count)
     return sum / (double)count;
 }
 
-double rw_robust_centre(double values[], size_t count)
+double rw_robust_centre(double values[], size_t count, double scatter)
 {
-    size_t cut = count < 3 ? 0 : RW_MAX(count / TRIMMED_PART, 1);
-    rw_sort_doubles(values, count);
-    return mean(values + cut, count - 2 * cut);
+    double centre = rw_median(values, count);
+    double reach = HUBER_REACH * scatter;
+    for (int step = 0; count > 2 && step < HUBER_STEPS; step++) {
+        double pull = 0;
+        for (size_t i = 0; i < count; i++)
+            pull += RW_MAX(RW_MIN(values[i] - centre, reach), -reach);
+        centre += pull / (double)count;
+    }
+    return centre;
 }
 
 /* Turns each unit into its pull on the centre: its winsorized distance from it, scaled so that the
@@ -34,7 +44,9 @@ double rw_robust_centre(double values[], size_t count)
 static void find_centre(struct rw_sample_matrix_test *test, bool of_captures)
 {
     size_t count = test->count;
-    size_t cut = of_captures && count < CAPTURES_TRIMMED_FROM ? 0 : count / TRIMMED_PART;
+    size_t cut = count / (of_captures ? CAPTURES_TRIMMED_PART : TRIMMED_PART);
+    if (of_captures && count < CAPTURES_TRIMMED_FROM)
+        cut = 0;
     RW_AUTO_FREE double *sorted = rw_alloc(count, sizeof *sorted);
     memcpy(sorted, test->units, count * sizeof *sorted);
     rw_sort_doubles(sorted, count);

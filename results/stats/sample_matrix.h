@@ -33,6 +33,6 @@ struct rw_sample_matrix {
 void rw_sample_matrix_analyse(struct rw_sample_matrix *matrix);
 void rw_sample_matrix_free(struct rw_sample_matrix *matrix);
 
-/* The mean without the lowest and the highest fifth; of three or four values, their median. It
- * sorts them. */
-double rw_robust_centre(double values[], size_t count);
+/* Huber's mean of values whose usual standard deviation is `scatter`. It is nearly as precise as
+ * the plain mean, but a stall moves it little. It sorts the values. */
+double rw_robust_centre(double values[], size_t count, double scatter);
