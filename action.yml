@@ -10,14 +10,18 @@ inputs:
   run-config:
     description: A config as YAML. It is merged last.
   run-args:
-    description: More flags for `rewind-bench run`. Quotes group words; nothing is expanded.
+    description: More flags for `rewind-bench run`, or for `ab`. Quotes group words; nothing is expanded.
+  ab-base:
+    description: The program or image of a pull request's base. With `ab-head`, the action runs `rewind-bench ab`.
+  ab-head:
+    description: The program or image of its head. No config is then needed.
   fail-on-test-failure:
     description: Whether one test that is not ok fails the step.
     default: "false"
   compare-base:
     description: An instance's id, or an earlier run's directory, to compare the other run with.
   fail-on-regression:
-    description: The slowdown against `compare-base`, in percent, that fails the step.
+    description: The slowdown against `ab-base` or `compare-base`, in percent, that fails the step.
   upload-artifacts:
     description: Whether the results, and any profiles, are uploaded.
     default: "false"
@@ -119,6 +123,8 @@ runs:
         INPUT_RUN_CONFIG_FILES: ${{ inputs.run-config-files }}
         INPUT_RUN_CONFIG: ${{ inputs.run-config }}
         INPUT_RUN_ARGS: ${{ inputs.run-args }}
+        INPUT_AB_BASE: ${{ inputs.ab-base }}
+        INPUT_AB_HEAD: ${{ inputs.ab-head }}
         INPUT_COMPARE_BASE: ${{ inputs.compare-base }}
         INPUT_FAIL_ON_REGRESSION: ${{ inputs.fail-on-regression }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
@@ -133,6 +139,7 @@ runs:
       run: exec "$GITHUB_ACTION_PATH/tools/action/finish.sh"
       env:
         ACTION_WORK: ${{ steps.install.outputs.work }}
+        INPUT_AB_BASE: ${{ inputs.ab-base }}
         INPUT_COMPARE_BASE: ${{ inputs.compare-base }}
         INPUT_FAIL_ON_REGRESSION: ${{ inputs.fail-on-regression }}
         INPUT_FAIL_ON_TEST_FAILURE: ${{ inputs.fail-on-test-failure }}

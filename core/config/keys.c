@@ -56,6 +56,14 @@ static const struct rw_option benchmark_keys[] = {
                .fallback = "30m"),
         RW_KEY("max_repeats", NUMBER, until.max_repeats, "The most samples of one test.",
                .fallback = "1000", .flags = RW_OPT_POSITIVE))),
+    RW_GROUP("compare_until", SECTION, "More captures of two interleaved instances, until their "
+             "comparison is precise enough.", .rows = RW_ROWS(
+        RW_KEY("precision", PERCENT, compare_until.precision_percent, "Turns this on. The run "
+               "stops once the suite's 95% interval reaches no further to either side."),
+        RW_KEY("budget", DURATION, compare_until.budget_ns, "It also stops after this long.",
+               .fallback = "10m", .flags = RW_OPT_POSITIVE),
+        RW_KEY("regression", PERCENT, compare_until.regression_percent,
+               "It also stops once the verdict of a gate of this size is safe."))),
     RW_KEY("system_resource_collection_enabled", BOOL, collect_resources,
            "Record the client's CPU, memory and disk counters for each call.", .fallback = "true"),
     RW_KEY("generate_results_index", BOOL, generate_index,

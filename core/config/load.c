@@ -71,6 +71,24 @@ static int check_repeats(const struct rw_plan *plan, const struct rw_node *bench
     return 0;
 }
 
+static int finish_compare_until(struct rw_plan *plan, const struct rw_node *benchmark,
+                                struct rw_error *err)
+{
+    const uint64_t most_captures = 1000;
+    const struct rw_node *node = rw_node_get(benchmark, "compare_until");
+    plan->compare_until.enabled = rw_node_text(node, "precision");
+    plan->compare_until.has_gate = rw_node_text(node, "regression");
+    if (!plan->compare_until.enabled)
+        return plan->compare_until.has_gate ? rw_node_fail(node, err, "needs a 'precision'") : 0;
+    if (!plan->interleave || plan->instance_count != 2)
+        return rw_node_fail(node, err, "needs interleave and two instances");
+    if (plan->until.interval_percent > 0)
+        return rw_node_fail(node, err, "does not go with repeat_until");
+    if (plan->captures == 1)
+        plan->captures = most_captures;
+    return 0;
+}
+
 static int check_chain(const struct rw_plan *plan, const struct rw_node *benchmark,
                        struct rw_error *err)
 {
@@ -105,6 +123,8 @@ static int load(struct rw_plan *plan, const char *const files[],
              "--repeats");
     put_flag(plan->arena, root, RW_ARGV("runner", "benchmark", "tests"), "filter", options->filter,
              "--filter");
+    if (options->edit && options->edit(plan->arena, root, options->edit_context, err) < 0)
+        return -1;
     plan->node = root;
     rw_gather_secrets(root);
 
@@ -130,7 +150,8 @@ static int load(struct rw_plan *plan, const char *const files[],
         plan->tmp_datadir = rw_arena_format(plan->arena, "%s", rw_temp_root());
     if (!plan->cache_dir)
         plan->cache_dir = plan->tmp_cachedir ? plan->tmp_cachedir : default_cache_dir(plan->arena);
-    if (!without_instances && rw_load_instances(plan, root, options, err) < 0)
+    if (!without_instances && (rw_load_instances(plan, root, options, err) < 0 ||
+                               finish_compare_until(plan, benchmark, err) < 0))
         return -1;
     rw_finish_secrets(plan);
     return 0;

@@ -131,6 +131,12 @@ struct rw_plan {
         uint64_t max_repeats;
         int64_t budget_ns;
     } until;
+    struct rw_plan_comparison {
+        bool enabled; /* `captures` is then the most that may be taken. */
+        bool has_gate;
+        double precision_percent, regression_percent;
+        int64_t budget_ns;
+    } compare_until;
 
     const struct rw_instance *instances; /* These are the selected ones, in config order. */
     size_t instance_count;
@@ -155,6 +161,10 @@ struct rw_plan_options {
     /* This tree is laid over the files, as one more file would be, but with no variables expanded.
      * It must outlast the plan. */
     const struct rw_node *overlay;
+    /* If set, this changes the merged tree before it is checked. */
+    int (*edit)(struct rw_arena *arena, struct rw_node *root, const void *context,
+                struct rw_error *err);
+    const void *edit_context;
 };
 
 /* Reads `files`, which ends in NULL, and the clients' definitions, and touches no other path, host

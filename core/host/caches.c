@@ -27,3 +27,12 @@ int rw_caches_drop(const char *path, struct rw_error *err)
         return rw_wrap(err, "dropping the page cache");
     return 0;
 }
+
+void rw_caches_drop_file(const char *file)
+{
+    RW_AUTO_CLOSE int fd = file ? open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return;
+    (void)fdatasync(fd);
+    (void)posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+}

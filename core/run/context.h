@@ -19,4 +19,5 @@ struct rw_context {
     size_t whole_test_count;  /* The suite had so many tests before sharding. */
     bool stop_after_pre_run;  /* The client is then left running. */
     int64_t pre_run_pause_ns; /* The pause follows each call of a pre-run step. */
+    bool is_quiet;            /* No instance prints its table. */
 };

@@ -154,6 +154,8 @@ static int check_together(const struct job *job, struct rw_error *err)
 
 static int check_config(struct job *job, struct rw_error *err)
 {
+    if (job->flags->resume && job->context.plan->compare_until.enabled)
+        return rw_fail(err, EINVAL, "a run under compare_until cannot be resumed; start a new one");
     if (check_paths(job->context.plan, NULL, 0, err) < 0 || make_runs(job, err) < 0)
         return -1;
     for (size_t i = 0; i < job->run_count; i++)
@@ -316,6 +318,8 @@ static int close_job(struct job *job)
     bool leave_host = false;
     for (size_t i = 0; i < job->run_count; i++) {
         leave_host = leave_host || job->runs[i]->left_client;
+        if (job->flags->run_dirs && job->runs[i]->record.results)
+            rw_strv_add(job->flags->run_dirs, rw_results_paths(job->runs[i]->record.results)->dir);
         rw_record_free(&job->runs[i]->record);
         free(job->runs[i]);
     }
@@ -341,6 +345,7 @@ enum rw_outcome rw_run_plan(const struct rw_plan *plan, const struct rw_run_flag
 {
     struct job job = {.context = {.plan = plan,
                                   .run_lock = -1,
+                                  .is_quiet = flags->is_quiet,
                                   .stop_after_pre_run = flags->stop_after_pre_run,
                                   .pre_run_pause_ns = flags->pre_run_pause_ns},
                       .flags = flags,

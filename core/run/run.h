@@ -11,6 +11,8 @@ struct rw_run_flags {
     const char *shard_by; /* This is a run directory, or NULL. */
     bool stop_after_pre_run;
     int64_t pre_run_pause_ns;
+    bool is_quiet;            /* The instances' tables are not printed. */
+    struct rw_strv *run_dirs; /* If set, it receives the run directories, in the config's order. */
 };
 
 /* An instance reports its own failure; `err` receives one of the whole run. */

@@ -35,26 +35,11 @@ jobs:
           go -C base build -o geth ./cmd/geth
           go -C head build -o geth ./cmd/geth
 
-      - id: rewind
-        uses: OWNER/rewind@main
-        with:
-          mode: install
-      - name: Generate the suite
-        run: rewind-bench generate --out suite --tests 100 --geth base/geth
-
       - uses: OWNER/rewind@main
         with:
-          executable: ${{ steps.rewind.outputs.executable }}
-          run-config-files: suite/config.yaml
-          run-config: |
-            runner:
-              benchmark: {interleave: true, repeats: 3, captures: 5}
-              client:
-                config: {rollback_strategy: auto, pre_capture_rpc_method: debug_freeOSMemory}
-              instances:
-                - {id: base, client: geth, executable: base/geth}
-                - {id: head, client: geth, executable: head/geth}
-          compare-base: base
-          fail-on-regression: 5
+          ab-base: base/geth
+          ab-head: head/geth
+          run-args: --budget 15m --profile
+          fail-on-regression: 2
           fail-on-test-failure: true
           upload-artifacts: true

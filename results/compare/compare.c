@@ -123,7 +123,9 @@ static void estimate_ratios(struct rw_run_comparison *c)
     }
     struct rw_sampling sampling = {.paired = c->paired,
                                    .a_restarts = rw_streq(c->a.caches, "cold"),
-                                   .b_restarts = rw_streq(c->b.caches, "cold")};
+                                   .b_restarts = rw_streq(c->b.caches, "cold"),
+                                   .stops_early =
+                                       c->is_paced && !rw_streq(c->stopped_by, "budget")};
     if (rw_compare_chain(c, sampling))
         return;
     c->suite = rw_ratios_estimate(inputs, count, sampling);
@@ -134,6 +136,27 @@ static void estimate_ratios(struct rw_run_comparison *c)
         test->ratio = input++->ratio;
         c->changes[test->ratio.change]++;
     }
+}
+
+static bool kept_samples_of_another_strategy(const struct rw_run_table *run)
+{
+    const cJSON *fallbacks = rw_json_get(run->rewind, "fallbacks");
+    const cJSON *fallback = NULL;
+    cJSON_ArrayForEach (fallback, fallbacks)
+        if (rw_json_int(fallback, "samples_kept") > 0)
+            return true;
+    return false;
+}
+
+static void withhold_verdicts(struct rw_run_comparison *c)
+{
+    c->suite.ratio = (struct rw_ratio){.value = c->suite.ratio.value};
+    c->chain.tail = (struct rw_ratio){.value = c->chain.tail.value};
+    for (struct rw_compared *test = c->tests; test < c->tests + c->count; test++)
+        test->ratio = (struct rw_ratio){.value = test->ratio.value};
+    memset(c->changes, 0, sizeof c->changes);
+    c->changes[RW_CHANGE_CANNOT_TELL] = c->standings[RW_COMPARED];
+    rw_strv_add(&c->warnings, RW_MIXED_RESETS);
 }
 
 static int worst_first(const void *a, const void *b)
@@ -213,6 +236,9 @@ static void add_warnings(struct rw_run_comparison *c)
 {
     (void)rw_manifest_check(RW_TO_COMPARE, rw_manifest_of(&c->a, "A"), rw_manifest_of(&c->b, "B"),
                             &c->warnings, NULL);
+    if (c->a.config && cJSON_Compare(c->a.config, c->b.config, true) &&
+        rw_streq(c->a.run_id, c->b.run_id) && rw_json_get(c->a.config, "timestamp"))
+        rw_strv_add(&c->warnings, "A and B are the same run");
     warn_of_run(c, &c->a, "A");
     warn_of_run(c, &c->b, "B");
     size_t other_gas = 0;
@@ -228,6 +254,7 @@ static void add_notes(struct rw_run_comparison *c)
 {
     size_t singles = 0;
     size_t too_wide = 0;
+    const char *advice = c->is_paced ? "raise the budget" : "set runner.benchmark.captures";
     for (const struct rw_compared *test = c->tests; test < c->tests + c->count; test++) {
         singles += test->standing == RW_COMPARED && !test->ratio.has_interval;
         too_wide += rw_ratio_is_too_wide(&test->ratio, test->ratio.corrected);
@@ -235,18 +262,18 @@ static void add_notes(struct rw_run_comparison *c)
     if (singles > 0 && !c->is_chain)
         rw_strv_addf(&c->notes,
                      "%zu of the tests have a single sample or capture, so they count only towards "
-                     "the suite; to judge each by itself, set runner.benchmark.captures",
-                     singles);
+                     "the suite; to judge each by itself, %s",
+                     singles, advice);
     if (too_wide > 0)
         rw_strv_addf(&c->notes,
                      "%zu of the tests have an interval too wide to say anything, so they count "
-                     "only towards the suite; raise runner.benchmark.captures",
-                     too_wide);
+                     "only towards the suite; raise %s",
+                     too_wide, c->is_paced ? "the budget" : "runner.benchmark.captures");
     if (c->suite.assumes_luck)
         rw_strv_addf(&c->notes,
                      "with one capture, the intervals allow for %g%% of luck in each client "
-                     "process; to find smaller changes, set runner.benchmark.captures",
-                     RW_PROCESS_LUCK * 100);
+                     "process; to find smaller changes, %s",
+                     RW_PROCESS_LUCK * 100, advice);
     if (!c->paired && c->suite.ratio.has_interval)
         rw_strv_addf(&c->notes,
                      "the runs were not interleaved, so the intervals allow for %g%% of change in "
@@ -261,12 +288,22 @@ int rw_run_comparison_load(struct rw_run_comparison *comparison, const char *a_d
         rw_run_table_load(&comparison->b, b_dir, err) < 0)
         return -1;
     comparison->paired = were_interleaved(&comparison->a, &comparison->b);
+    const cJSON *until = rw_json_get(comparison->a.rewind, "compare_until");
+    comparison->is_paced = comparison->paired && until;
+    comparison->stopped_by = comparison->paired ? rw_json_text(until, "stopped_by") : NULL;
     match_tests(comparison);
     estimate_ratios(comparison);
+    comparison->mixes_resets =
+        comparison->is_paced && (!rw_streq(comparison->a.strategy, comparison->b.strategy) ||
+                                 kept_samples_of_another_strategy(&comparison->a) ||
+                                 kept_samples_of_another_strategy(&comparison->b));
+    if (comparison->mixes_resets)
+        withhold_verdicts(comparison);
     qsort(comparison->tests, comparison->count, sizeof *comparison->tests, worst_first);
     add_warnings(comparison);
     add_remarks(comparison);
-    add_notes(comparison);
+    if (!comparison->mixes_resets)
+        add_notes(comparison);
     return 0;
 }
 

@@ -34,7 +34,11 @@ const char *rw_compared_reason(const struct rw_compared *test);
 struct rw_run_comparison {
     struct rw_run_table a;
     struct rw_run_table b;
-    bool paired; /* The two runs were interleaved with each other. */
+    bool paired;            /* The two runs were interleaved with each other. */
+    bool is_paced;          /* They ran under `compare_until`. */
+    const char *stopped_by; /* It says why such runs stopped, or is NULL. */
+    /* `auto` gave such runs different resets, so their ratios get no intervals and no verdicts. */
+    bool mixes_resets;
     size_t a_captures;
     size_t b_captures;
     /* The tests are sorted by standing, then slower before faster, then the worst first. */
@@ -48,6 +52,10 @@ struct rw_run_comparison {
     struct rw_strv warnings; /* These say how the runs are not alike. */
     struct rw_strv notes;    /* These say what widens the intervals, and what to set. */
 };
+
+#define RW_MIXED_RESETS                                                                            \
+    "the samples followed different resets, so they get no verdict; name one rollback_strategy "   \
+    "that suits both builds"
 
 /* `comparison` starts zeroed, and must be freed after a failure too. */
 int rw_run_comparison_load(struct rw_run_comparison *comparison, const char *a_dir,

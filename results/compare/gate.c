@@ -71,9 +71,13 @@ static char *why_not_judged(const struct rw_run_comparison *comparison, double p
     if (rw_manifest_method(comparison->a.config) != rw_manifest_method(comparison->b.config))
         return rw_strdup("the runs were measured by different methods, which alone can change a "
                          "figure several times over; measure both with this release");
+    if (comparison->mixes_resets)
+        return rw_strdup(RW_MIXED_RESETS);
     RW_AUTO_FREE char *doubt = find_doubt(comparison, 1 + percent / 100);
     if (!doubt)
         return NULL;
+    if (comparison->is_paced)
+        return rw_format("%s; raise the budget, and run both again", doubt);
     size_t captures = RW_MIN(comparison->a_captures, comparison->b_captures);
     return rw_format("%s; set runner.benchmark.captures to %zu or more, and run both again", doubt,
                      RW_MAX(2 * captures, (size_t)ADVISED_CAPTURES));
@@ -102,6 +106,20 @@ void rw_gate_judge(struct rw_gate *gate, const struct rw_run_comparison *compari
         gate->outcome = RW_GATE_TRIPPED;
     else
         gate->outcome = gate->why_not_judged ? RW_GATE_NOT_JUDGED : RW_GATE_PASSED;
+}
+
+int rw_gate_check(const struct rw_gate *gate, struct rw_error *err)
+{
+    if (gate->outcome == RW_GATE_NOT_JUDGED)
+        return rw_fail(err, EINVAL, "the gate could not judge the timings: %s",
+                       gate->why_not_judged);
+    if (gate->outcome == RW_GATE_PASSED)
+        return 0;
+    RW_AUTO_FREE char *first = rw_excerpt(rw_span_of(gate->reasons.items[0]), SIZE_MAX);
+    rw_error_set(err, 0, "the gate of %g%% tripped: %s", gate->percent, first);
+    if (gate->reasons.count > 1)
+        rw_error_append(err, " (and %zu more)", gate->reasons.count - 1);
+    return -1;
 }
 
 void rw_gate_free(struct rw_gate *gate)

@@ -14,5 +14,7 @@ struct rw_gate {
     char *why_not_judged;
 };
 void rw_gate_judge(struct rw_gate *gate, const struct rw_run_comparison *comparison);
+/* Fails, with the reason, unless the gate has passed. */
+int rw_gate_check(const struct rw_gate *gate, struct rw_error *err);
 void rw_gate_free(struct rw_gate *gate);
 #define RW_AUTO_GATE __attribute__((cleanup(rw_gate_free)))

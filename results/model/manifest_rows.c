@@ -122,6 +122,7 @@ const struct rw_manifest_row rw_manifest_rows[] = {
     {ON(REFUSES, IS_FREE, WARNS), .setting = "benchmark.repeats"},
     {ON(REFUSES, IS_FREE, WARNS), .setting = "benchmark.captures"},
     {ON(REFUSES, IS_FREE, WARNS), .setting = "benchmark.repeat_until"},
+    {ON(REFUSES, IS_FREE, WARNS), .setting = "benchmark.compare_until", UNLESS_UNKNOWN},
     {ON(REFUSES, IS_FREE, WARNS), .setting = "benchmark.interleave"},
     {ON(REFUSES, WARNS, WARNS), .setting = "benchmark.retakes", UNLESS_UNKNOWN},
     {ON(WARNS, IS_FREE, IS_FREE), .setting = "benchmark.system_resource_collection_enabled"},

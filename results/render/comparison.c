@@ -3,6 +3,7 @@
 
 #include "core/base/log.h"
 #include "core/base/units.h"
+#include "results/profile/print.h"
 #include "results/read/chain_totals.h"
 #include "results/render/chain_comparison.h"
 #include "results/render/chain_summary.h"
@@ -45,6 +46,33 @@ static void print_verdict(struct rw_document *document, const char *subject,
                      rw_change_name(ratio->change), ratio->value, interval, extent);
 }
 
+static void print_detectable(struct rw_document *document, const struct rw_run_comparison *c)
+{
+    const struct rw_ratio *suite = &c->suite.ratio;
+    RW_AUTO_FREE double *of_tests = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < c->count; i++)
+        if (rw_ratio_is_informative(&c->tests[i].ratio, c->tests[i].ratio.corrected))
+            *RW_APPEND(of_tests, count) = c->tests[i].ratio.detectable;
+    if (!rw_ratio_is_informative(suite, suite->corrected))
+        return;
+    RW_AUTO_FREE char *typical =
+        count * 2 > c->suite.tests
+            ? rw_format(", or of %.1f%% in a typical test", rw_median(of_tests, count) * 100)
+            : rw_strdup("");
+    rw_document_line(document, "Could have seen: a slowdown of %.1f%% in the %s%s",
+                     suite->detectable * 100, c->is_chain ? "mean" : "suite", typical);
+}
+
+static const char *why_stopped(const char *stopped_by)
+{
+    if (rw_streq(stopped_by, "precision"))
+        return "; stopped at the precision that was asked for";
+    if (rw_streq(stopped_by, "gate"))
+        return "; stopped once the gate's verdict was safe";
+    return rw_streq(stopped_by, "budget") ? "; stopped when the budget ran out" : "";
+}
+
 static void print_headline(struct rw_document *document, const struct rw_run_comparison *c)
 {
     rw_document_heading(document, "B against A");
@@ -65,8 +93,10 @@ static void print_headline(struct rw_document *document, const struct rw_run_com
                          "Tests: %zu slower, %zu faster, %zu cannot tell, %zu not compared",
                          c->changes[RW_CHANGE_SLOWER], c->changes[RW_CHANGE_FASTER],
                          c->changes[RW_CHANGE_CANNOT_TELL], c->count - c->standings[RW_COMPARED]);
-    rw_document_line(document, "Captures: %zu of A, %zu of B; %s", c->a_captures, c->b_captures,
-                     c->paired ? "interleaved, so samples are paired" : "not interleaved");
+    print_detectable(document, c);
+    rw_document_line(document, "Captures: %zu of A, %zu of B; %s%s", c->a_captures, c->b_captures,
+                     c->paired ? "interleaved, so samples are paired" : "not interleaved",
+                     why_stopped(c->stopped_by));
 }
 
 static void print_list(struct rw_document *document, const char *heading,
@@ -155,6 +185,9 @@ static void print_for_people(struct rw_document *document, const struct rw_run_c
         print_gate(document, c, gate);
     print_list(document, "Warnings", &c->warnings, SIZE_MAX);
     print_list(document, "Notes", &c->notes, SIZE_MAX);
+    RW_AUTO_PROFILE_DIFFERENCE struct rw_profile_difference profiles = {0};
+    rw_profile_difference_load(&profiles, c);
+    rw_profile_difference_print(&profiles, document);
     print_uncompared(document, c);
     if (c->is_chain)
         rw_chain_comparison_print(document, c);
@@ -228,6 +261,8 @@ static void write_ratio(struct rw_jw *w, const struct rw_ratio *ratio)
         rw_jw_bool(w, "corrected_interval_too_wide", true);
     else if (ratio->has_interval)
         rw_interval_write(ratio->corrected, w, "corrected_interval");
+    if (rw_ratio_is_informative(ratio, ratio->corrected))
+        rw_jw_double(w, "detectable_slowdown", ratio->detectable);
 }
 
 static void write_test(struct rw_jw *w, const struct rw_compared *test)
@@ -249,6 +284,7 @@ static void print_json(const struct rw_run_comparison *c, const struct rw_gate *
     write_run(&w, "a", &c->a, c->a_captures, c->is_chain ? &c->chain.a : NULL);
     write_run(&w, "b", &c->b, c->b_captures, c->is_chain ? &c->chain.b : NULL);
     rw_jw_bool(&w, "paired", c->paired);
+    rw_jw_text_if(&w, "stopped_by", c->stopped_by);
     rw_jw_object(&w, "suite");
     rw_jw_text(&w, "verdict", rw_change_name(c->suite.ratio.change));
     rw_jw_uint(&w, "tests", c->suite.tests);
@@ -272,6 +308,9 @@ static void print_json(const struct rw_run_comparison *c, const struct rw_gate *
     }
     rw_jw_strings(&w, "warnings", rw_strv_view(&c->warnings));
     rw_jw_strings(&w, "notes", rw_strv_view(&c->notes));
+    RW_AUTO_PROFILE_DIFFERENCE struct rw_profile_difference profiles = {0};
+    rw_profile_difference_load(&profiles, c);
+    rw_profile_difference_write(&profiles, false, &w);
     rw_jw_array(&w, "tests");
     for (size_t i = 0; i < c->count; i++)
         write_test(&w, &c->tests[i]);

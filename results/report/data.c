@@ -9,6 +9,7 @@
 #include "results/compare/reprice.h"
 #include "results/model/layout.h"
 #include "results/model/totals.h"
+#include "results/profile/print.h"
 #include "results/read/result_file.h"
 #include "results/render/history.h"
 #include "results/report/clients.h"
@@ -324,6 +325,9 @@ static int write_pair(struct rw_json_out *out, const struct rw_report_runs *runs
         write_ratio(w, &c.chain.tail);
         rw_jw_end_object(w);
     }
+    RW_AUTO_PROFILE_DIFFERENCE struct rw_profile_difference profiles = {0};
+    rw_profile_difference_load(&profiles, &c);
+    rw_profile_difference_write(&profiles, true, w);
     return end_with_tests(out, write_compared, &c, c.count, err);
 }
 

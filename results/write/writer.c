@@ -121,12 +121,12 @@ struct rw_test_counts rw_results_counts(const struct rw_results *results)
     return results->planned.counts;
 }
 
-struct rw_history rw_results_history(const struct rw_results *results, const char *name)
+struct rw_test_history rw_results_history(const struct rw_results *results, const char *name)
 {
     const struct rw_test_progress *test = rw_test_status_find(&results->planned, name);
     if (!test)
-        return (struct rw_history){0};
-    return (struct rw_history){test->failed, test->count, test->times_ns};
+        return (struct rw_test_history){0};
+    return (struct rw_test_history){test->failed, test->count, test->times_ns};
 }
 
 static int sweep(void *context, const char *path, const char *relative, bool is_dir,

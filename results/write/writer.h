@@ -76,12 +76,12 @@ void rw_results_begin_pre_run(struct rw_results *results, const char *name);
 int rw_results_end_pre_run(struct rw_results *results, struct rw_error *err);
 
 /* A planned test's samples so far. */
-struct rw_history {
+struct rw_test_history {
     bool failed;            /* One of the samples is not `ok`. */
     size_t count;           /* It counts the `ok` samples. */
     const double *times_ns; /* They are in the order taken, and valid until the next sample. */
 };
-struct rw_history rw_results_history(const struct rw_results *results, const char *name);
+struct rw_test_history rw_results_history(const struct rw_results *results, const char *name);
 
 /* Counts the full resets of the earlier run, after rw_results_reopen. */
 uint64_t rw_results_past_full_resets(const struct rw_results *results);

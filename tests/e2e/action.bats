@@ -158,6 +158,20 @@ YAML
     expect_outputs regression=false tests-ok=1
 }
 
+@test "a base and a head are compared by ab" {
+    reference_suite --tests 1
+    printf '#!/bin/sh\nexec rewind-refclient --fault=delay,for=100ms "$@"\n' >slow
+    chmod +x slow
+    action run-config-files=suite/config.yaml ab-base=rewind-refclient ab-head=./slow fail-on-regression=5% \
+        run-config='runner.client.config.wait_for_idle: never'
+    expect_run 1 "::error title=rewind::The regression gate of 5%25 tripped"
+    expect_outputs status=passed regression=true tests-ok=2
+    expect_summary "Suite: slower" "stopped once the gate"
+    [[ $(action_output run-dir) == *_new ]]
+    action ab-head=./slow
+    expect_run 1 "ab-base and ab-head go together"
+}
+
 @test "a gate that cannot judge the timings fails the step, and says what to set" {
     reference_suite --tests 1
     echo 'runner: {instances: [{id: base, client: reference}, {id: head, client: reference}]}' >pair.yaml
@@ -321,16 +335,14 @@ YAML
 
 @test "the configs in the example workflows are valid" {
     export CLIENT=geth TESTS=suite.tar.gz STRATEGY=auto SOURCE_DIR=/snapshot
-    for name in pull-request dottrace; do
-        sed -n '/^ *runner:$/,/^ \{0,10\}[^ ]/p' "$REPO/examples/workflows/$name.yml" |
-            sed '$d' >"$name.yaml"
-    done
+    sed -n '/^ *runner:$/,/^ \{0,10\}[^ ]/p' "$REPO/examples/workflows/dottrace.yml" | sed '$d' >dottrace.yaml
     sed -n '/^ *runner:$/,/^ *YAML$/p' "$REPO/examples/workflows/stateful.yml" | sed '$d' >stateful.yaml
     run rewind-bench validate --config stateful.yaml
     expect_run 0
     [[ $output == $'valid: 1 instance\n  geth: geth, podman, auto' ]]
-    run rewind-bench validate --config "$GETH_SUITE/config.yaml" --config pull-request.yaml
-    expect_run 0 "head: geth, process, auto"
+    sed -n 's/^ *run-args: //p' "$REPO/examples/workflows/pull-request.yml" >ab-args
+    run xargs --arg-file ab-args rewind-bench ab geth geth --config "$GETH_SUITE/config.yaml" --dry-run
+    expect_run 0 '"budget": "15m"'
     [[ $output != *warning* ]]
     CLIENT=nethermind run rewind-bench validate --print --config stateful.yaml --config dottrace.yaml
     expect_run 0 '"preset": "dottrace"'

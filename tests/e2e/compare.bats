@@ -295,3 +295,37 @@ YAML
     run rewind-bench compare a b --fail-on-regression 5
     expect_run 2 "different methods"
 }
+
+@test "the gate's least slowdown is below the ratio, and paired captures give the ratio of the pairs" {
+    write_run a '.tests[] |= times([100, 100, 100, 100, 100]) | .rewind.interleaved = ["a", "b"]'
+    write_run b '.tests[] |= times([200, 200, 200, 260, 260]) | .rewind.interleaved = ["a", "b"]'
+    compare_json a b
+    expect_json out.json '[.suite, .tests[] | .interval.low < .ratio * 0.95] | all' true
+    write_run a 'interleaved | .tests[].rewind.samples[] |= (.time_ns = .capture * 1e8)'
+    write_run b 'interleaved | .tests[].rewind.samples[] |= (.time_ns = .capture * (if .capture == 3 then 1e8 else 1.1e8 end))'
+    compare_json a b
+    expect_json out.json '.suite | [.ratio, (.interval.low * .interval.high | sqrt)] | map(. * 1e3 | round)' '[1079,1079]'
+}
+
+@test "runs of ab that were reset differently get no verdict" {
+    write_run a 'interleaved | .rewind.compare_until = {}'
+    write_run b 'interleaved | .tests[] |= slow(2) | .rewind.strategy = "container-recreate"'
+    run rewind-bench compare a b --fail-on-regression 2
+    expect_run 2 "Suite: cannot tell" "different resets"
+}
+
+@test "folded stacks name the function that changed, and no function for a build that only waits" {
+    write_run a 'interleaved | .tests |= {x}'
+    write_run b 'interleaved | .tests |= {x} | .tests.x |= slow(1.25)'
+    mkdir a/profiles b/profiles
+    printf 'main;run 6000\nmain;hash 2000\n' >a/profiles/x.folded
+    printf '\xef\xbb\xbfmain;run 6000\r\n\r\nmain;hash 3000\r\nother;hash 1000' >b/profiles/x.folded
+    compare_json a b
+    expect_json out.json '.profile.functions | map([.name, (.b_ns / .a_ns * 100 | round)])' '[["hash",200]]'
+    run rewind-bench compare a b
+    expect_run 0 "+25.0%  hash"
+    cp a/profiles/x.folded b/profiles/
+    echo 'main;run many' >b/profiles/x.folded.2
+    run rewind-bench compare a b
+    expect_run 0 "No function's share" "x.folded.2:1: a line of folded stacks"
+}

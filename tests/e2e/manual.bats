@@ -45,15 +45,6 @@ small_suite() {
     export BENCHMARKOOR_RUNNER_BENCHMARK_RESULTS_DIR=out/results
 }
 
-# usage: expect_gate TEXT...   Noise may trip the gate, or leave it unable to judge so few captures.
-expect_gate() {
-    if [[ $output == *"too few or too noisy"* ]]; then
-        expect_run 2 "$@"
-    else
-        expect_run $((status == 1)) "$@"
-    fi
-}
-
 @test "every shell block is run by a test, or listed with the reason why not" {
     local page text
     {
@@ -112,23 +103,24 @@ expect_gate() {
 }
 
 @test "comparing two builds, by hand and in CI" {
-    small_suite
-    mkdir bin
-    ln -s "$(command -v rewind-refclient)" bin/geth
+    # The cached suite and geth are stand-ins. This geth is slowed by the guide's variable too.
+    local suite=$HOME/.cache/benchmarkoor/generated/tests-55-gas-10000000-seed-1
+    rewind-refclient suite --out "$suite" --tests 2
+    echo "runner.client.config.genesis.geth: $suite/genesis.json" >>"$suite/config.yaml"
+    export BENCHMARKOOR_RUNNER_CLIENT_CONFIG_WAIT_FOR_IDLE=never
+    mkdir bin out
+    # shellcheck disable=SC2016 # the script expands these
+    printf '#!/bin/sh\nexec rewind-refclient --fault=delay,for=${GODEBUG:+6}5ms "$@"\n' >bin/geth
+    chmod +x bin/geth
     PATH=$PWD/bin:$PATH
-    echo 'runner.client.config.genesis.geth: out/suite/genesis.json' >>out/suite/config.yaml
-    export BENCHMARKOOR_RUNNER_CLIENT_CONFIG_PRE_CAPTURE_RPC_METHOD=eth_blockNumber
-    export BENCHMARKOOR_RUNNER_BENCHMARK_CAPTURES=2
     follow docs/guides/is-it-slower.md 'chmod'
     expect_run 0
-    block yaml docs/guides/is-it-slower.md geth-branch >out/two-builds.yaml
-    follow docs/guides/is-it-slower.md 'two-builds.yaml'
-    expect_run 0 "3 tests: 3 ok"
-    follow docs/guides/is-it-slower.md 'compare'
-    expect_gate "t0003.txt" "corrected"
-    follow docs/guides/ci.md 'compare' 'sha256|mstore' 't000[12]'
-    expect_gate "| test |" t0002
-    [[ $output != *t0003* && -s out/ci/report.html ]]
+    follow docs/guides/is-it-slower.md 'rewind-bench ab' 'sha256|mulmod|mstore' t0002 ' --profile' ''
+    expect_run 1 "Suite: slower" "Gate of 2%: tripped" t0002.txt "report: out/ab/report.html"
+    [[ $output != *t0001* ]]
+    follow docs/guides/ci.md 'rewind-bench ab'
+    expect_run 1 "the gate of 2% tripped"
+    grep -F "| \`t0001.txt\` |" out/comment.md
 }
 
 @test "shards, merging and resuming" {

@@ -10,6 +10,8 @@ source "$REPO/tools/action/summary.sh"
 STOP_SECONDS=180
 
 results=$ACTION_WORK/results
+# `ab` gives its two instances the ids old and new.
+[[ -z $INPUT_AB_BASE ]] || INPUT_COMPARE_BASE=old
 runs=() parts=() problems=()
 total=0 ok=0 failed=0 not_run=0
 

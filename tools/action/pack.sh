@@ -7,13 +7,14 @@ cd "$ACTION_WORK"
 
 mkdir artifact
 tar --create --gzip --file artifact/benchmarkoor-results.tar.gz \
-    --anchored --no-wildcards-match-slash --exclude 'results/runs/*/profiles' results
+    --anchored --no-wildcards-match-slash --exclude 'results/runs/*/profiles' \
+    --exclude 'results/profiled/runs/*/profiles' results
 rewind_bench report results --out artifact/report.html ||
     annotate warning "the report page could not be written"
 set_output results "$ACTION_WORK/artifact"
 
 shopt -s nullglob
-profiles=(results/runs/*/profiles)
+profiles=(results/{,profiled/}runs/*/profiles)
 if ((${#profiles[@]})); then
     tar --create --gzip --file profiles.tar.gz "${profiles[@]}"
     set_output profiles "$ACTION_WORK/profiles.tar.gz"

@@ -6,6 +6,7 @@ source "$(dirname "$0")/lib.sh"
 
 plan_args=() # those that `validate` takes too
 run_args=()
+command=(run)
 
 add_configs() {
     local source file
@@ -75,12 +76,41 @@ set_environment() {
     export BENCHMARKOOR_RUNNER_GITHUB_TOKEN=${BENCHMARKOOR_RUNNER_GITHUB_TOKEN:-$INPUT_GITHUB_TOKEN}
 }
 
+install_needs() {
+    [[ ${INPUT_INSTALL_DEPENDENCIES,,} == false ]] || "$REPO/tools/action/needs.sh" "$@" ||
+        give_up "cannot install what the config needs: $*"
+}
+
+# A config that loads is printed even if an instance is refused. `run` reports that one, and runs the rest.
+print_plan() {
+    rewind_bench "$@" "${plan_args[@]}" >"$ACTION_WORK/plan.json" 2>"$ACTION_WORK/validate.log" ||
+        [[ -s $ACTION_WORK/plan.json ]] || give_up "$(<"$ACTION_WORK/validate.log")"
+}
+
+plan_ab() {
+    [[ -n $INPUT_AB_BASE && -n $INPUT_AB_HEAD && -z $INPUT_COMPARE_BASE ]] ||
+        give_up "ab-base and ab-head go together, and not with compare-base"
+    local word flags=()
+    command=(ab "$INPUT_AB_BASE" "$INPUT_AB_HEAD")
+    run_args+=(--out "$ACTION_WORK/results")
+    [[ -z $INPUT_FAIL_ON_REGRESSION ]] || run_args+=(--fail-on-regression "$INPUT_FAIL_ON_REGRESSION")
+    # Generating the default suite takes a geth, which the base can be.
+    [[ " ${plan_args[*]}" == *" --config"* || (-x $INPUT_AB_BASE && ${INPUT_AB_BASE##*/} == *geth*) ]] ||
+        install_needs geth
+    # Whether perf may be used is for the run to find out, which may have more rights.
+    for word in "${run_args[@]}"; do
+        if [[ $word == --profile ]]; then install_needs perf; else flags+=("$word"); fi
+    done
+    print_plan "${command[@]}" --dry-run "${flags[@]}"
+}
+
 # A gate that cannot work should say so before the benchmark, not hours later.
 check_comparison() {
     [[ $INPUT_FAIL_ON_REGRESSION =~ ^([0-9]+(\.[0-9]+)?%?)?$ ]] ||
         give_up "fail-on-regression is a percentage such as 5, not '$INPUT_FAIL_ON_REGRESSION'"
     if [[ -z $INPUT_COMPARE_BASE ]]; then
-        [[ -z $INPUT_FAIL_ON_REGRESSION ]] || give_up "fail-on-regression needs compare-base"
+        [[ -z $INPUT_FAIL_ON_REGRESSION || ${command[0]} == ab ]] ||
+            give_up "fail-on-regression needs compare-base, or ab-base and ab-head"
         return 0
     fi
     local ids
@@ -111,13 +141,17 @@ run_benchmark() {
     # What a client prints must not be taken for a workflow command.
     token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')
     echo "::stop-commands::$token"
-    start run "$ACTION_WORK/rewind-bench" run "${plan_args[@]}" "${run_args[@]}" \
+    start run "$ACTION_WORK/rewind-bench" "${command[@]}" "${plan_args[@]}" "${run_args[@]}" \
         2> >(trap '' INT TERM && exec tee -p "$ACTION_WORK/run.log" >&2)
     local job=$!
     trap cancel_run INT TERM
     # A signal ends `wait` early.
     while [[ -d /proc/$job ]]; do wait "$job" || true; done
     wait "$job" && status=0 || status=$?
+    # These two statuses of ab are its gate's, which finish.sh judges from the runs.
+    if [[ ${command[0]} == ab && -f $ACTION_WORK/results/report.html ]] && ((status <= 2)); then
+        status=0
+    fi
     echo "$status" >"$ACTION_WORK/exit-status"
     echo "::$token::"
 }
@@ -127,14 +161,14 @@ add_configs
 add_labels
 add_run_args
 set_environment
-# A config that loads is printed even if an instance is refused. `run` reports that one, and runs the rest.
-rewind_bench validate --print "${plan_args[@]}" >"$ACTION_WORK/plan.json" \
-    2>"$ACTION_WORK/validate.log" || [[ -s $ACTION_WORK/plan.json ]] ||
-    give_up "$(<"$ACTION_WORK/validate.log")"
+if [[ -n $INPUT_AB_BASE$INPUT_AB_HEAD ]]; then
+    plan_ab
+else
+    print_plan validate --print
+fi
 check_comparison
 mapfile -t needs < <(jq -rf "$REPO/tools/action/needs.jq" "$ACTION_WORK/plan.json")
-[[ ${INPUT_INSTALL_DEPENDENCIES,,} == false ]] || "$REPO/tools/action/needs.sh" "${needs[@]}" ||
-    give_up "cannot install what the config needs: ${needs[*]}"
+install_needs "${needs[@]}"
 [[ " ${needs[*]} " != *" podman "* || -n ${CONTAINER_HOST-} ]] || start_podman
 unset "${!INPUT_@}"
 run_benchmark

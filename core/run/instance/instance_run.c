@@ -1,14 +1,17 @@
 #include "core/run/instance/instance_run.h"
 
 #include "core/base/cancel.h"
+#include "core/base/child.h"
 #include "core/base/log.h"
 #include "core/base/units.h"
+#include "core/host/caches.h"
 #include "core/host/process_tree.h"
 #include "core/host/run_lock.h"
 #include "core/run/instance/fallback.h"
 #include "core/run/instance/publish.h"
 #include "core/run/opcodes/extraction.h"
 #include "core/run/preflight/preflight.h"
+#include "core/runtime/pins.h"
 #include "results/render/summary.h"
 
 #include <inttypes.h>
@@ -21,7 +24,7 @@
 
 static void signal_client(const struct rw_instance_run *run, int signal)
 {
-    if (run->takes_turns)
+    if (run->takes_turns && !run->is_booting)
         rw_process_tree_signal(rw_client_pid(run->client), signal);
 }
 
@@ -135,12 +138,21 @@ static void await_host_turn(struct rw_instance_run *run)
         !rw_run_lock_begin_turn(lock, run->missed_host_turn ? 0 : rw_deadline(TURN_PATIENCE_NS));
 }
 
+static int launch(struct rw_instance_run *run, struct rw_error *err)
+{
+    return rw_record_update(&run->record, run->client, NULL, err) < 0
+               ? -1
+               : rw_client_launch(run->client, err);
+}
+
 static int boot(struct rw_instance_run *run, const struct rw_genesis_group *const later[],
                 struct rw_error *err)
 {
     struct rw_client *client = run->client;
     int64_t started_ns = rw_now_ns();
-    if (rw_record_update(&run->record, client, NULL, err) < 0 || rw_client_launch(client, err) < 0)
+    bool is_launched = run->is_booting;
+    run->is_booting = false;
+    if (!is_launched && launch(run, err) < 0)
         return -1;
     rw_boot_ahead_launch(&run->ahead, client, later);
     if (rw_client_await_boot(client, err) < 0)
@@ -162,9 +174,9 @@ static int fail_tests(struct rw_instance_run *run, struct rw_error *err)
                : rw_wrap(err, "test execution failed");
 }
 
-static int start(struct rw_instance_run *run, const struct rw_genesis_group *group,
-                 const struct rw_genesis_group *const later[], bool restart_clock,
-                 struct rw_error *err)
+/* `run->client` may be one that was booted ahead. Otherwise this opens one. */
+static int adopt_client(struct rw_instance_run *run, const struct rw_genesis_group *group,
+                        bool restart_clock, struct rw_error *err)
 {
     struct rw_record *record = &run->record;
     const struct rw_run_paths *paths = rw_results_paths(record->results);
@@ -175,8 +187,7 @@ static int start(struct rw_instance_run *run, const struct rw_genesis_group *gro
                                   .log_path = paths->container_log,
                                   .run_dir = paths->dir};
     rw_client_spec_select(&spec, group);
-    bool is_booted = (run->client = rw_boot_ahead_take(&run->ahead, group));
-    int opened = is_booted ? 0 : rw_client_open(&spec, &run->client, err);
+    int opened = run->client ? 0 : rw_client_open(&spec, &run->client, err);
     run->baseline = rw_baseline_new(run->client, (struct rw_recorder){rw_record_event, record});
     run->replay = rw_replay_new(run->baseline);
     run->probation.unchecked = 0;
@@ -186,9 +197,54 @@ static int start(struct rw_instance_run *run, const struct rw_genesis_group *gro
     if (restart_clock || run->deadline_ns == RW_NEVER)
         run->deadline_ns = rw_deadline(record->instance->run_timeout_ns);
     enter(run);
+    return 0;
+}
+
+void rw_instance_run_evict_program(const struct rw_instance_run *run)
+{
+    if (!rw_streq(run->record.context->plan->runtime, "process"))
+        return;
+    const char *executable = run->record.instance->executable;
+    RW_AUTO_FREE char *path = executable ? rw_which(executable) : NULL;
+    rw_caches_drop_file(path);
+    rw_caches_drop_file(run->program);
+}
+
+void rw_instance_run_launch(struct rw_instance_run *run, const struct rw_genesis_group *group,
+                            bool restart_clock)
+{
+    struct rw_error err;
+    /* It would boot outside its turn on the host, and so disturb the other run. */
+    if (run->ended || rw_run_lock_is_shared(run->record.context->run_lock))
+        return;
+    if (restart_clock)
+        run->deadline_ns = RW_NEVER;
+    enter(run);
+    int result = adopt_client(run, group, restart_clock, &err) ?: launch(run, &err);
+    run->is_booting = result == 0;
+    leave(run, result, &err);
+}
+
+static void note_program(struct rw_instance_run *run)
+{
+    const struct rw_pins *pins = rw_task_pins(rw_client_task(run->client));
+    for (size_t i = 0; !run->program && i < pins->count; i++)
+        if (rw_streq(pins->items[i].name, RW_PIN_PROGRAM))
+            run->program = rw_strdup(pins->items[i].path);
+}
+
+static int start(struct rw_instance_run *run, const struct rw_genesis_group *group,
+                 const struct rw_genesis_group *const later[], bool restart_clock,
+                 struct rw_error *err)
+{
+    struct rw_record *record = &run->record;
+    bool is_booted = !run->is_booting && (run->client = rw_boot_ahead_take(&run->ahead, group));
+    if (!run->is_booting && adopt_client(run, group, restart_clock, err) < 0)
+        return -1;
     if ((!is_booted && boot(run, later, err) < 0) ||
         rw_record_update(record, run->client, NULL, err) < 0)
         return -1;
+    note_program(run);
     if (!record->context->suite) {
         rw_info("%s is up at block %" PRIu64 ", and the config names no tests",
                 record->instance->id, rw_client_status(run->client)->start.number);
@@ -206,7 +262,7 @@ void rw_instance_run_start(struct rw_instance_run *run, const struct rw_genesis_
     struct rw_error err;
     if (run->ended)
         return;
-    if (restart_clock)
+    if (restart_clock && !run->is_booting)
         run->deadline_ns = RW_NEVER;
     enter(run);
     await_host_turn(run);
@@ -371,6 +427,7 @@ enum rw_outcome rw_instance_run_finish(struct rw_instance_run *run)
     struct rw_record *record = &run->record;
     rw_boot_ahead_close(&run->ahead);
     rw_probation_free(&run->probation);
+    free(RW_TAKE(run->program));
     if (!record->results)
         return RW_OUTCOME_FAILED;
     const char *dir = rw_results_paths(record->results)->dir;
@@ -378,7 +435,7 @@ enum rw_outcome rw_instance_run_finish(struct rw_instance_run *run)
     struct rw_error err;
     rw_progress_end();
     int result = save(run, &err);
-    if (result == 0 && counts.passed + counts.failed)
+    if (result == 0 && counts.passed + counts.failed && !record->context->is_quiet)
         result = rw_summary_print(dir, "text", stdout, &err);
     fflush(stdout);
     rw_log_to_file(NULL, NULL);

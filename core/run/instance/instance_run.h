@@ -1,6 +1,6 @@
 /* One instance in a run: its run directory, and the client that it has at the moment.
  *
- *   open, { start, { test..., confirm }..., stop, fall_back }..., finish, free
+ *   open, { [launch], start, { test..., confirm }..., stop, fall_back }..., finish, free
  *
  * An instance reports its own errors. After one it has `ended`, and only stop, finish and free act.
  */
@@ -34,6 +34,8 @@ struct rw_instance_run {
     struct rw_baseline *baseline;
     struct rw_replay *replay;
     struct rw_probation probation; /* Once it has failed, the client must be stopped. */
+    bool is_booting; /* The client was launched ahead of its start, and is not frozen until then. */
+    char *program;   /* The last client ran this file of the host, behind whatever wrapper. */
     struct rw_boot_ahead ahead;
     struct rw_rest_history rest_history; /* Each client hands this on to the next. */
     int64_t deadline_ns;                 /* The instance's own run_timeout ends then. */
@@ -49,6 +51,12 @@ void rw_instance_run_open(struct rw_instance_run *run);
 /* Writes the first config.json and gets the image. `partners`, the run ids of all instances that
  * take turns, ends in NULL. */
 void rw_instance_run_begin(struct rw_instance_run *run, const char *const partners[]);
+/* Takes the client's program out of the page cache. Where its pages lie in memory makes it a little
+ * faster or slower, and each capture must draw that luck anew. No client may be running. */
+void rw_instance_run_evict_program(const struct rw_instance_run *run);
+/* Lets the client of the next start boot while other instances start theirs. */
+void rw_instance_run_launch(struct rw_instance_run *run, const struct rw_genesis_group *group,
+                            bool restart_clock);
 /* Boots a client, runs the pre-run steps and captures. `restart_clock` is for run_timeout. `later`,
  * which ends in NULL, lists the groups of the next starts, whose clients may boot beside it. */
 void rw_instance_run_start(struct rw_instance_run *run, const struct rw_genesis_group *group,

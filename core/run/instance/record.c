@@ -84,6 +84,8 @@ static cJSON *describe_schedule(const struct rw_record *record)
     cJSON_AddNumberToObject(extra, "repeats", (double)plan->repeats);
     cJSON_AddNumberToObject(extra, "warmup", (double)plan->warmup);
     cJSON_AddNumberToObject(extra, "captures", (double)plan->captures);
+    if (plan->compare_until.enabled)
+        cJSON_AddObjectToObject(extra, "compare_until");
     if (context->shard.count) {
         cJSON *shard = cJSON_AddObjectToObject(extra, "shard");
         cJSON_AddNumberToObject(shard, "index", (double)context->shard.index);

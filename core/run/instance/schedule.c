@@ -3,6 +3,7 @@
 #include "core/base/cancel.h"
 #include "core/base/log.h"
 #include "core/base/units.h"
+#include "core/run/instance/pace.h"
 #include "core/run/opcodes/extraction.h"
 #include "results/stats/median.h"
 
@@ -13,6 +14,7 @@ struct schedule {
     size_t run_count;
     const struct rw_plan *plan;
     const struct rw_suite *suite;
+    struct rw_pace *pace; /* It is NULL unless the plan has `compare_until`. */
 
     const struct rw_genesis_group *group;
     const struct rw_test *tests; /* These are the group's tests. */
@@ -28,16 +30,16 @@ struct schedule {
     int64_t extra_ns;
 };
 
-static struct rw_history history(const struct rw_instance_run *run, const struct rw_test *test)
+static struct rw_test_history history(const struct rw_instance_run *run, const struct rw_test *test)
 {
-    return run->ended ? (struct rw_history){.failed = true}
+    return run->ended ? (struct rw_test_history){.failed = true}
                       : rw_results_history(run->record.results, test->name);
 }
 
 /* Whether the instance lacks its sample number `index`, from 0. A failed test is not run again. */
 static bool lacks(const struct rw_instance_run *run, const struct rw_test *test, uint64_t index)
 {
-    struct rw_history taken = history(run, test);
+    struct rw_test_history taken = history(run, test);
     return !taken.failed && taken.count <= index;
 }
 
@@ -45,7 +47,7 @@ static bool wants_precision(const struct schedule *s, const struct rw_instance_r
                             const struct rw_test *test)
 {
     const struct rw_plan_until *until = &s->plan->until;
-    struct rw_history taken = history(run, test);
+    struct rw_test_history taken = history(run, test);
     if (until->interval_percent <= 0 || taken.failed || taken.count >= until->max_repeats ||
         (until->budget_ns && s->extra_ns >= until->budget_ns))
         return false;
@@ -56,6 +58,10 @@ static bool wants_precision(const struct schedule *s, const struct rw_instance_r
 static bool has_work(const struct schedule *s, const struct rw_instance_run *run,
                      const struct rw_test *test)
 {
+    /* A test that has failed in one instance is of no further use to their comparison. */
+    if (s->pace)
+        return lacks(run, test, 0) ||
+               !(history(s->runs[0], test).failed || history(s->runs[1], test).failed);
     /* Instances that take turns also take their extra samples together. */
     bool wanted = false;
     for (size_t i = 0; i < s->run_count; i++)
@@ -78,6 +84,10 @@ static uint64_t warm_up_rounds(const struct schedule *s, const struct rw_instanc
 static void show_progress(const struct schedule *s, const struct rw_instance_run *run,
                           const struct rw_test *test)
 {
+    if (s->pace) {
+        rw_progress("capture %ju: %s", (uintmax_t)s->capture + 1, test->name);
+        return;
+    }
     char left[64] = "";
     if (s->turns_done && s->turns_done < s->turns_due) {
         int64_t ns = time_left(s->turns_ns, s->turns_done, s->turns_due) +
@@ -103,6 +113,17 @@ static bool must_fall_back(const struct schedule *s)
     return false;
 }
 
+static bool is_due(const struct schedule *s, const struct rw_instance_run *run,
+                   const struct rw_test *test, uint64_t round, bool warm_up)
+{
+    if (!run->client || !has_work(s, run, test))
+        return false;
+    if (warm_up)
+        return round < warm_up_rounds(s, run);
+    return s->pace ? lacks(run, test, 0) || rw_pace_is_due(s->pace, test, round)
+                   : lacks(run, test, s->capture * s->plan->repeats + round);
+}
+
 /* `round` counts from 0 within the capture, warm-up rounds apart. Returns whether any instance ran.
  */
 static bool run_round(struct schedule *s, uint64_t round, bool warm_up)
@@ -115,19 +136,19 @@ static bool run_round(struct schedule *s, uint64_t round, bool warm_up)
         const struct rw_test *test = &s->tests[t];
         /* Decided for all before one of them runs, or its sample could end the other's turn. */
         RW_AUTO_FREE bool *due = rw_alloc(s->run_count, sizeof *due);
+        /* A test that is not due in every round must still change its order each time. */
+        uint64_t flips = t + (s->pace ? history(s->runs[0], test).count : round + s->capture);
+        for (size_t i = 0; i < s->run_count; i++)
+            due[i] = is_due(s, run_at(s, i, flips), test, round, warm_up);
         for (size_t i = 0; i < s->run_count; i++) {
-            const struct rw_instance_run *run = run_at(s, i, t + round + s->capture);
-            due[i] = run->client && has_work(s, run, test) &&
-                     (warm_up ? round < warm_up_rounds(s, run)
-                              : lacks(run, test, s->capture * plan->repeats + round));
-        }
-        for (size_t i = 0; i < s->run_count; i++) {
-            struct rw_instance_run *run = run_at(s, i, t + round + s->capture);
+            struct rw_instance_run *run = run_at(s, i, flips);
             if (!due[i])
                 continue;
             show_progress(s, run, test);
             int64_t started = rw_now_ns();
             rw_instance_run_test(run, test, &turn);
+            if (s->pace && !warm_up)
+                rw_pace_note_turn(s->pace, test, rw_now_ns() - started);
             s->turns_done++;
             s->turns_ns += rw_now_ns() - started;
             s->extra_ns += extra ? rw_now_ns() - started : 0;
@@ -204,22 +225,55 @@ static bool needs_counts(const struct schedule *s, const struct rw_instance_run 
            rw_extraction_is_due(run->record.instance, run->record.results, s->tests, s->test_count);
 }
 
+static void start_instances(struct schedule *s)
+{
+    RW_AUTO_FREE bool *needed = rw_alloc(s->run_count, sizeof *needed);
+    for (size_t i = 0; i < s->run_count; i++) {
+        const struct rw_instance_run *run = run_at(s, i, s->capture);
+        needed[i] = needs_client(s, run) || needs_counts(s, run);
+        if (needed[i] && s->plan->captures > 1)
+            rw_instance_run_evict_program(run);
+    }
+    /* With one capture of several groups, the clients of the later groups boot ahead instead. */
+    bool boot_together = s->run_count > 1 && (!s->group || s->plan->captures > 1);
+    for (size_t i = 0; boot_together && i < s->run_count; i++)
+        if (needed[i])
+            rw_instance_run_launch(run_at(s, i, s->capture), s->group, s->capture == 0);
+    for (size_t i = 0; i < s->run_count; i++)
+        if (needed[i])
+            start_instance(s, run_at(s, i, s->capture));
+}
+
+static void run_paced_rounds(struct schedule *s)
+{
+    rw_pace_begin_rounds(s->pace, s->tests, s->test_count);
+    for (uint64_t round = 0; !s->runs[0]->ended && !s->runs[1]->ended &&
+                             rw_pace_wants_round(s->pace, round) && run_round(s, round, false);)
+        round++;
+    rw_pace_end_rounds(s->pace);
+}
+
+static void run_rounds(struct schedule *s)
+{
+    for (uint64_t round = 0; round < s->plan->warmup; round++)
+        run_round(s, round, true);
+    if (s->pace) {
+        run_paced_rounds(s);
+        return;
+    }
+    for (uint64_t round = 0;
+         !must_fall_back(s) &&
+         (run_round(s, round, false) || anyone_needs_client(s) || lacks_samples_after_check(s));)
+        round++;
+}
+
 static void run_clients(struct schedule *s)
 {
-    const struct rw_plan *plan = s->plan;
     int64_t started = rw_now_ns();
-    for (size_t i = 0; i < s->run_count; i++)
-        if (needs_client(s, run_at(s, i, s->capture)) || needs_counts(s, run_at(s, i, s->capture)))
-            start_instance(s, run_at(s, i, s->capture));
+    start_instances(s);
     s->starts_ns += rw_now_ns() - started;
-    if (s->suite && !s->runs[0]->record.context->stop_after_pre_run) {
-        for (uint64_t round = 0; round < plan->warmup; round++)
-            run_round(s, round, true);
-        for (uint64_t round = 0;
-             !must_fall_back(s) && (run_round(s, round, false) || anyone_needs_client(s) ||
-                                    lacks_samples_after_check(s));)
-            round++;
-    }
+    if (s->suite && !s->runs[0]->record.context->stop_after_pre_run)
+        run_rounds(s);
     started = rw_now_ns();
     for (size_t i = s->run_count; i > 0; i--)
         rw_instance_run_stop(run_at(s, i - 1, s->capture));
@@ -269,6 +323,32 @@ static void for_each_capture(struct schedule *s, void (*visit)(struct schedule *
     }
 }
 
+/* The last check of a capture may have dropped all samples of a test, and it must not stay unrun.
+ */
+static bool lacks_first_sample(const struct schedule *s)
+{
+    for (size_t t = 0; t < s->test_count; t++)
+        if (lacks(s->runs[0], &s->tests[t], 0) || lacks(s->runs[1], &s->tests[t], 0))
+            return !s->runs[0]->ended && !s->runs[1]->ended;
+    return false;
+}
+
+static void run_until_precise(struct schedule *s)
+{
+    size_t group_count = uses_groups(s) ? s->suite->group_count : 1;
+    s->pace = rw_pace_new(s->runs, group_count);
+    do {
+        for (size_t g = 0; g < group_count; g++) {
+            select_group(s, g);
+            do
+                run_capture(s);
+            while (lacks_first_sample(s));
+        }
+        s->capture++;
+    } while (rw_pace_goes_on(s->pace));
+    rw_pace_free(RW_TAKE(s->pace));
+}
+
 enum rw_outcome rw_schedule_run(struct rw_instance_run *const runs[], size_t count)
 {
     const struct rw_context *context = runs[0]->record.context;
@@ -283,9 +363,13 @@ enum rw_outcome rw_schedule_run(struct rw_instance_run *const runs[], size_t cou
     }
     for (size_t i = 0; i < count; i++)
         rw_instance_run_begin(runs[i], rw_strv_view(&partners));
-    count_turns(&s);
-    for_each_capture(&s, count_starts);
-    for_each_capture(&s, run_capture);
+    if (s.plan->compare_until.enabled && s.suite && !context->stop_after_pre_run) {
+        run_until_precise(&s);
+    } else {
+        count_turns(&s);
+        for_each_capture(&s, count_starts);
+        for_each_capture(&s, run_capture);
+    }
     enum rw_outcome worst = RW_OUTCOME_OK;
     for (size_t i = 0; i < count; i++) {
         enum rw_outcome outcome = rw_instance_run_finish(runs[i]);

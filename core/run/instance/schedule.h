@@ -5,7 +5,9 @@
  *
  * Rounds go through the whole suite, so that drift spreads evenly over the tests. The instances'
  * order flips from turn to turn (ABBA), so that it falls evenly on the instances too. What is due
- * follows from the samples on record alone, which is all that resuming takes. */
+ * follows from the samples on record alone, which is all that resuming takes.
+ *
+ * Under `compare_until` each capture goes through all groups, and pace.h says what is due. */
 #pragma once
 
 #include "core/run/instance/instance_run.h"

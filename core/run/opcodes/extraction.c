@@ -13,7 +13,7 @@ enum { MAX_FAILURES_IN_A_ROW = 3 };
 static bool lacks_counts(const cJSON *known, const struct rw_results *results,
                          const struct rw_test *test)
 {
-    struct rw_history taken = rw_results_history(results, test->name);
+    struct rw_test_history taken = rw_results_history(results, test->name);
     RW_AUTO_FREE char *name = rw_journal_spelling(test->name);
     return !taken.failed && taken.count > 0 && !rw_json_get(known, name);
 }

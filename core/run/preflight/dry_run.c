@@ -18,7 +18,9 @@ static void print_suite(const struct rw_context *context, size_t run_count, FILE
     if (context->shard.count)
         fprintf(out, "  shard %" PRIu64 " of %" PRIu64 ", from %s\n", context->shard.index,
                 context->shard.count, rw_show_count(context->whole_test_count, "test").text);
-    fprintf(out, "  captures %" PRIu64 ", each with warmup %" PRIu64 " and repeats %" PRIu64 "%s\n",
+    fprintf(out,
+            "  captures %s%" PRIu64 ", each with warmup %" PRIu64 " and repeats %" PRIu64 "%s\n",
+            plan->compare_until.enabled ? "until the comparison is precise, at most " : "",
             plan->captures, plan->warmup, plan->repeats,
             plan->interleave && run_count > 1 ? "; the instances take turns" : "");
     if (plan->until.interval_percent > 0)

@@ -15,6 +15,7 @@ void rw_reset_plan_free(struct rw_reset_plan *reset)
 static bool sends_again(const struct rw_plan *plan)
 {
     return plan->repeats > 1 || plan->warmup > 0 || plan->until.interval_percent > 0 ||
+           plan->compare_until.enabled ||
            (plan->captures > 1 && !rw_runtime_traits(plan->runtime)->owns_client);
 }
 

@@ -236,7 +236,7 @@ static int archive_failure(struct archive *archive, struct rw_error *err)
     return rw_fail(err, EIO, "%s", message ? message : "gzip failed");
 }
 
-static int add_file(struct merger *m, const char *path, struct rw_error *err)
+int rw_pprof_read(const char *path, struct rw_buf *profile, struct rw_error *err)
 {
     AUTO_ARCHIVE struct archive *archive = archive_read_new();
     struct archive_entry *entry = NULL;
@@ -245,16 +245,22 @@ static int add_file(struct merger *m, const char *path, struct rw_error *err)
     if (archive_read_open_filename(archive, path, BLOCK_BYTES) != ARCHIVE_OK ||
         archive_read_next_header(archive, &entry) != ARCHIVE_OK)
         return archive_failure(archive, err);
-    RW_AUTO_BUF struct rw_buf profile = {0};
     char block[BLOCK_BYTES];
     for (la_ssize_t got; (got = archive_read_data(archive, block, sizeof block)) != 0;) {
         if (got < 0)
             return archive_failure(archive, err);
-        if (profile.length >= MAX_PROFILE_BYTES)
+        if (profile->length >= MAX_PROFILE_BYTES)
             return rw_fail(err, EFBIG, "it holds over %d MiB", MAX_PROFILE_BYTES >> 20);
-        rw_buf_add(&profile, block, (size_t)got);
+        rw_buf_add(profile, block, (size_t)got);
     }
-    return add_profile(m, rw_span_of_buf(&profile), err);
+    return 0;
+}
+
+static int add_file(struct merger *m, const char *path, struct rw_error *err)
+{
+    RW_AUTO_BUF struct rw_buf profile = {0};
+    return rw_pprof_read(path, &profile, err) < 0 ? -1
+                                                  : add_profile(m, rw_span_of_buf(&profile), err);
 }
 
 static int write_gzipped(const char *path, struct rw_span content, struct rw_error *err)

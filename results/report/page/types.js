@@ -72,6 +72,7 @@
  * @property {Ratio & {tests: number}} suite for two chains, of the mean latency
  * @property {Ratio & {percent: number}} [tail] for two chains, of the slowest blocks
  * @property {Compared[]} tests
+ * @property {Profile} [profile]
  */
 
 /** @typedef {{run_id: string, timestamp: number, build: string, tests: number, mgas_per_s: number | null}} SeriesRun */

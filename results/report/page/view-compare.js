@@ -208,5 +208,6 @@ function compareView(run) {
         ...pair.notes.map((text) => notice("", `Note: ${text}.`)),
         el("p", "muted", legend),
         pairTable(chosen).element("Comparison"),
+        ...profileCards(pair),
     ];
 }
