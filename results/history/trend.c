@@ -150,7 +150,8 @@ static void find_test_steps(struct rw_trend *trend, struct sequence *sequence,
     size_t judged = 0;
     for (size_t i = 0; i < trend->test_count; i++)
         if (gather(sequence, trend, &trend->tests[i], suite_steps))
-            noises[judged++] = rw_steps_noise(sequence->logs, sequence->count);
+            noises[judged++] =
+                rw_steps_noise(sequence->logs, sequence->suite_steps, sequence->count);
     if (judged == 0)
         return;
     rw_variances_moderate(noises, judged);
@@ -185,7 +186,7 @@ void rw_trend_analyse(struct rw_trend *trend)
     struct rw_margins margins = {.alpha = SUITE_CHANCE / (double)trend->run_count};
     find_suite_rates(trend);
     if (gather(&sequence, trend, NULL, suite_steps))
-        add_steps(trend, NULL, &sequence, rw_steps_noise(logs, sequence.count), &margins);
+        add_steps(trend, NULL, &sequence, rw_steps_noise(logs, marks, sequence.count), &margins);
     for (size_t i = 0; i < trend->step_count; i++)
         suite_steps[trend->steps[i].run] = true;
     find_test_steps(trend, &sequence, suite_steps);

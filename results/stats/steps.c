@@ -19,18 +19,21 @@
 #define DF_PER_DIFFERENCE 0.5
 #define SMALLEST_NOISE 0.001
 
-struct rw_variance rw_steps_noise(const double values[], size_t count)
+struct rw_variance rw_steps_noise(const double values[], const bool expected[], size_t count)
 {
-    RW_AUTO_FREE double *differences = rw_alloc(count - 1, sizeof *differences);
+    RW_AUTO_FREE double *differences = rw_alloc(count, sizeof *differences);
+    size_t found = 0;
     for (size_t i = 1; i < count; i++)
-        differences[i - 1] = fabs(values[i] - values[i - 1]) / M_SQRT2;
-    double rough = fmax(rw_median(differences, count - 1) / MEDIAN_DISTANCE, SMALLEST_NOISE);
+        if (!expected[i])
+            differences[found++] = fabs(values[i] - values[i - 1]) / M_SQRT2;
+    double rough = fmax(rw_median(differences, found) / MEDIAN_DISTANCE, SMALLEST_NOISE);
     double squares = 0;
     size_t kept = 0;
-    for (; kept < count - 1 && differences[kept] <= OUTLYING_DIFFERENCE * rough; kept++)
+    for (; kept < found && differences[kept] <= OUTLYING_DIFFERENCE * rough; kept++)
         squares += differences[kept] * differences[kept];
-    return (struct rw_variance){fmax(squares / (double)kept, SMALLEST_NOISE * SMALLEST_NOISE),
-                                fmax(DF_PER_DIFFERENCE * (double)kept, 1)};
+    return (struct rw_variance){
+        fmax(squares / (double)RW_MAX(kept, 1), SMALLEST_NOISE * SMALLEST_NOISE),
+        fmax(DF_PER_DIFFERENCE * (double)kept, 1)};
 }
 
 /* ---- the fit ---- */
@@ -99,8 +102,7 @@ static double entry_cost(const struct fit *fit, const struct rw_step_search *sea
 {
     if (value == 0)
         return 0;
-    bool is_expected = search->expected && search->expected[value];
-    return fit->penalty - (is_expected ? 2 * log((double)search->count) : 0);
+    return fit->penalty - (search->expected[value] ? 2 * log((double)search->count) : 0);
 }
 
 /* Sets starts[n] to where the last level begins in the best fit of the first n values. */

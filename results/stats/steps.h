@@ -12,8 +12,9 @@
 #define RW_STEP_MIN_SIZE 0.01
 
 /* Estimates the variance of at least two values about their levels, from the differences between
- * neighbours. Steps and outliers hardly move it. */
-struct rw_variance rw_steps_noise(const double values[], size_t count);
+ * neighbours. Steps and outliers hardly move it. `expected` marks the values at which a step is
+ * expected, whose differences are left out. */
+struct rw_variance rw_steps_noise(const double values[], const bool expected[], size_t count);
 
 struct rw_step_search {
     const double *values; /* They are logarithms. */
@@ -21,7 +22,7 @@ struct rw_step_search {
     struct rw_variance noise;
     /* Its `alpha` is the chance of a false step that is allowed at each place. */
     struct rw_margins *margins;
-    /* If set, this marks the values at which a step is expected. One needs less evidence there. */
+    /* This marks the values at which a step is expected. One needs less evidence there. */
     const bool *expected;
 };
 
