@@ -2,6 +2,7 @@
 # `history`: series, order, steps and formats. The unit tests have the rates of the step detection.
 
 load lib/common
+load lib/manual
 
 setup() {
     enter_scratch
@@ -130,4 +131,28 @@ expect_history() {
     done
     grep -F 'Runs: 2, in 1 series' job-2.md
     [[ -s history.html ]]
+}
+
+@test "the guide to a nightly job runs as it is written" {
+    mkdir build
+    ln -s "$REWIND_BUILD" build/release
+    follow docs/guides/nightly.md 'for ms' '100 100 100 150 100 100 100 110 110 110 110 110' '1 1 300'
+    expect_run 0 "Runs: 3, in 1 series" b3
+    follow docs/guides/nightly.md 'report'
+    expect_run 0 "wrote out/nightly.html: 3 runs"
+
+    # Copies of the first and the last run make a step that noise cannot hide.
+    local runs=out/nightly/results/runs first last copy
+    first=$(dirname "$(grep -l '"b1"' "$runs"/*/config.json)") last=$(last_run out/nightly/results)
+    for copy in {1..9}; do
+        cp -r "$first" "$runs/first-$copy"
+    done
+    run bash -c "$(block sh docs/guides/nightly.md 'jq -ec')"
+    expect_run 4
+    for copy in {1..3}; do
+        cp -r "$last" "$runs/last-$copy"
+    done
+    rm -r "$(dirname "$(grep -l '"b2"' "$runs"/*/config.json)")"
+    follow docs/guides/nightly.md 'jq -ec'
+    expect_run 0 '"previous_build":"b1","build":"b3"'
 }
