@@ -20,6 +20,7 @@ enum {
 /* clang-format off */
 #define ONE_TO_16(n) n "1", n "2", n "3", n "4", n "5", n "6", n "7", n "8", n "9", n "10", \
                      n "11", n "12", n "13", n "14", n "15", n "16"
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): ONE_TO_16 joins texts on purpose */
 static const char *const names[RW_EVM_OPCODES] = {
     [0x00] = "STOP", "ADD", "MUL", "SUB", "DIV", "SDIV", "MOD", "SMOD", "ADDMOD", "MULMOD", "EXP",
              "SIGNEXTEND",
@@ -43,6 +44,7 @@ static const char *const names[RW_EVM_OPCODES] = {
     [0xfa] = "STATICCALL",
     [0xfd] = "REVERT", "INVALID", "SELFDESTRUCT",
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 /* clang-format on */
 
 static const char require[] = {ISZERO, PUSH1, RW_EVM_FAIL_AT, JUMPI};

@@ -205,7 +205,7 @@ static enum rw_status trace_rounds(struct rw_builder *builder, const struct rw_c
         if (measure(workload, part, start, at, parts[i], err) < 0)
             return RW_REFUSED;
     }
-    /* A test compares the built-in workloads' counts with whole traces, so they need none here. */
+    /* The built-in workloads' jumps and callees always take the same path. */
     costs->may_vary = !workload->is_built_in && (costs->may_vary || rw_evm_jumps(workload->body) ||
                                                  rw_evm_jumps(workload->setup));
     return check_costs(workload, &costs->pass, &last_pass, err);

@@ -2,6 +2,7 @@
 # `generate`, with real geth.
 
 load lib/common
+load lib/manual
 
 # One test of each workload, in a folder whose name YAML, `$` expansion and globs could all mangle.
 setup_file() {
@@ -30,6 +31,14 @@ payloads() {
     expect_all_ok "$(last_run)" 55
     expect_json "$(last_run)/result.json" .rewind.strategy rpc-debug-setHead
     expect_no_leftovers
+}
+
+@test "a test names its target, with its count and today's gas" {
+    expect_json "$SUITE/targets.json" length 53
+    expect_json "$SUITE/targets.json" '.["sstore/cold_1M.txt"]' '{"operation":"SSTORE","count":193,"gas":5000}'
+    # Each round also calls the precompile for addition, and the set-up the one for multiplication.
+    jq -s 'map(with_entries(select(.key | test("pairing")))[])' "$SUITE"/{targets,opcodes}.json >both.json
+    expect_json both.json '[.[0].operation, .[0].gas, .[1].STATICCALL - 2 * .[0].count]' '["BN128_PAIRING",79100,1]'
 }
 
 @test "the suite also runs without any rollback, as sibling blocks" {
@@ -73,6 +82,57 @@ payloads() {
     [[ -e ours/notes.md && $(rewind-bench list --config ours/config.yaml | wc -l) == 2 ]]
 }
 
+@test "a chain takes a suite's place, mixes its blocks, and runs" {
+    cp -a "$SUITE" ours
+    mkdir ours/datadir
+    touch ours/datadir/mine
+    run rewind-bench generate --out ours --chain 12 --state 1000
+    expect_run 2 "datadir/mine was not generated"
+    follow docs/reference/generate.md '--chain' out/chain ours 1000 12
+    expect_run 0 "generated 12 blocks"
+    [[ $(cd ours && echo * datadir/*) == "config.yaml datadir fcus.jsonl genesis.json payloads.jsonl datadir/mine" ]]
+    [[ $(cat ours/*.jsonl | sha256sum | cut -c 1-16) == fbb4995db15ebf27 ]]
+    jq -s 'map({id} + .params[0])' ours/payloads.jsonl >blocks.json
+    expect_json blocks.json '[map(.id) == [range(1; 13)], all(.transactions | length > 2)]' '[true,true]'
+    run rewind-bench run --config ours/config.yaml
+    expect_run 0
+    expect_all_ok "$(last_run)" 12
+}
+
+# The second instance imports genesis.json by itself, so both accept the blocks only if the tries are equal.
+@test "a state under the newest fork is what geth makes of its genesis, and the counts are what it traces" {
+    run rewind-bench generate --out suite --tests 25 --gas 500k --state 100
+    expect_run 2 "the test account/balance_cold_500k.txt needs a --state of at least 188"
+    mkdir out
+    follow docs/reference/generate.md '--state' out/large suite 'bench run' 'bench validate' \
+        '--tests 21 --state 10M' '--tests 25 --gas 500k --state 2k --fork bogota'
+    expect_run 0 "generated 25 tests" valid
+    expect_json suite/genesis.json '[.alloc[].storage // empty | length] + [.alloc | length > 2000]' '[2000,true]'
+    expect_json suite/targets.json '[.[] | select(.operation == "BALANCE").gas]' '[3000]'
+    # The slots that it reads are not written by its setup block, which only deploys.
+    [[ $(jq '.params[0].transactions // empty | length' suite/setup/sload/cold_*.txt) == 1 ]]
+
+    mkdir empty
+    cat >both.yaml <<YAML
+runner.benchmark.tests.filter: 'regex:^(sstore|sload|account|create|call|control|precompile|transfer)'
+runner.client.config: {rollback_strategy: rpc-debug-setHead, wait_for_idle: never}
+runner.instances:
+  - {id: datadir, client: geth, opcode_extraction: {enabled: true}}
+  - {id: genesis, client: geth, genesis: suite/genesis.json, datadir: {source_dir: empty}}
+YAML
+    run rewind-bench run --config suite/config.yaml --config both.yaml
+    expect_run 0
+    expect_all_ok out/results/runs/*_datadir 14
+    expect_all_ok out/results/runs/*_genesis 14
+    jq -s '.[0] as $written | .[1] | with_entries(.value = (.value == [$written[.key]]))' \
+        suite/opcodes.json out/results/runs/*_datadir/test-opcodes.json >same.json
+    expect_json same.json '[length, with_entries(select(.value | not))]' '[14,{}]'
+    # A geth that did not trust the datadir's flat state would rebuild it beside the tests.
+    [[ $(grep -rl "snapshot generation" out/results/runs) == *_genesis/container.log ]]
+    run grep -r "snapshot generation" out/results/runs/*_datadir
+    expect_run 1
+}
+
 @test "an interrupted generate never looks complete, and spares the suite before it" {
     cp -a "$SUITE" ours
     rewind-bench generate --out ours --tests 49 3>&- &
@@ -110,6 +170,12 @@ payloads() {
     expect_run 2 "--gas"
     run rewind-bench generate --out suite --tests 0
     expect_run 2 "--tests"
+    run rewind-bench generate --out suite --state 101M
+    expect_run 2 "--state takes a number from 1 to 100000000"
+    run rewind-bench generate --out suite --chain 5 --tests 5
+    expect_run 2 "--chain excludes --tests"
+    run rewind-bench generate --out suite --fork cancun
+    expect_run 2 "the fork 'cancun' is not one of prague, osaka"
     [[ ! -e suite ]]
 
     printf '#!/bin/sh\necho "Fatal: out of cheese" >&2\nexit 1\n' >broken

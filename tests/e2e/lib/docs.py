@@ -151,7 +151,7 @@ def configs(page):
             inputs = yaml.safe_load((root / "action.yml").read_text())["inputs"]
             for name in (name for step in parsed if "rewind" in step.get("uses", "") for name in step["with"]):
                 yield None if name in inputs else f"the action has no input {name}"
-        elif parsed:
+        elif parsed and "workloads" not in parsed:  # The tests that follow the manual build those.
             with tempfile.TemporaryDirectory() as folder:
                 yield validate(example, Path(folder))
 
