@@ -4,11 +4,11 @@
 #include "results/render/markup.h"
 #include "results/render/table.h"
 
-static void add_times(struct rw_table *table, double a_ns, double b_ns)
+static void add_times(struct rw_table *table, double a_ns, double b_ns, double ratio)
 {
     rw_table_add(table, RW_CELL_FIGURE, rw_show_time((int64_t)a_ns).text);
     rw_table_add(table, RW_CELL_FIGURE, rw_show_time((int64_t)b_ns).text);
-    rw_table_figure(table, true, "%.3f", b_ns / a_ns);
+    rw_table_figure(table, true, "%.3f", ratio);
 }
 
 static void print_latency(struct rw_document *document, const struct rw_chain_ratios *chain)
@@ -16,7 +16,10 @@ static void print_latency(struct rw_document *document, const struct rw_chain_ra
     RW_AUTO_TABLE struct rw_table table = rw_table_new("figure,A,B,ratio");
     for (enum rw_latency_figure figure = 0; figure < RW_LATENCY_FIGURES; figure++) {
         rw_table_add(&table, RW_CELL_TEXT, rw_latency_names[figure]);
-        add_times(&table, chain->a.ns[figure], chain->b.ns[figure]);
+        double a_ns = chain->a.ns[figure], b_ns = chain->b.ns[figure], ratio = b_ns / a_ns;
+        if (figure == RW_LATENCY_MEAN || figure == RW_LATENCY_TAIL)
+            ratio = figure == RW_LATENCY_MEAN ? chain->mean.ratio.value : chain->tail.value;
+        add_times(&table, a_ns, b_ns, ratio);
     }
     rw_document_heading(document, "Latency (the ratio is B's time over A's)");
     rw_table_print(&table, document);
@@ -31,7 +34,8 @@ static void print_blocks(struct rw_document *document, const struct rw_run_compa
          block++) {
         rw_table_add(&table, RW_CELL_CODE, block->name);
         rw_table_add(&table, RW_CELL_FIGURE, rw_show_grouped(block->a->gas).text);
-        add_times(&table, rw_series_median(&block->a->series), rw_series_median(&block->b->series));
+        add_times(&table, rw_series_median(&block->a->series), rw_series_median(&block->b->series),
+                  block->ratio.value);
         rw_table_figure(&table, true, "%zu/%zu", block->a->samples, block->b->samples);
     }
     rw_document_heading(document,

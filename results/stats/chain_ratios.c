@@ -109,6 +109,8 @@ static void widen(struct rw_ratio *ratio, const struct rw_ratio *other)
 {
     ratio->interval = hull(ratio->interval, other->interval);
     ratio->corrected = hull(ratio->corrected, other->corrected);
+    ratio->strict = hull(ratio->strict, other->strict);
+    ratio->detectable = fmax(ratio->detectable, other->detectable);
     if (ratio->change != other->change)
         ratio->change = RW_CHANGE_CANNOT_TELL;
 }
