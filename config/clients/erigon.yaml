@@ -1,4 +1,4 @@
-# Erigon takes its genesis in a step of its own, and has no call that moves its head back.
+# Erigon takes its genesis in a step of its own.
 image: erigontech/erigon:latest
 args:
   - --datadir={datadir}
@@ -30,6 +30,10 @@ args:
   - --fcu.background.prune=false
   - --sync.parallel-state-flushing=false
 init_args: [init, "--datadir={datadir}", "{genesis}"]
+rollback:
+  method: debug_setHead
+  param: hex-number
+block_log_format: erigon
 process:
   # It has no flag for the address of its peer port, so a run warns of that port.
   drop_args: [--http.vhosts=*, --http.corsdomain=*, --authrpc.vhosts=*]

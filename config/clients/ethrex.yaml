@@ -19,6 +19,9 @@ result_cache:
 genesis:
   flag: --network=
   path: /network-config/genesis.json
+rollback:
+  method: debug_setHead
+  param: hex-number
 process:
   args:
     - --metrics.addr={listen}

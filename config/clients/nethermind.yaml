@@ -38,6 +38,10 @@ genesis:
 rollback:
   method: debug_resetHead
   param: hash
+  # It moves its head only while it is paused. Older versions move only a stored pointer, which the check after a
+  # reset notices.
+  pause: admin_pauseBlockProcessing
+  resume: admin_resumeBlockProcessing
 criu:
   # CRIU cannot dump an inotify watch on a file of an overlay root.
   patch:

@@ -1,6 +1,7 @@
 /* Derives an instance's remaining fields, and checks how its keys go together. */
 #include "core/base/file.h"
 #include "core/base/install.h"
+#include "core/config/client/launch.h"
 #include "core/config/keys.h"
 #include "core/config/load.h"
 #include "core/config/yaml/decode.h"
@@ -151,6 +152,17 @@ static void finish_strategy(struct rw_arena *arena, struct rw_instance *instance
     instance->strategy_options = without_empty(arena, instance->strategy_options, NULL);
 }
 
+/* It is no error, since a later release's definition may do without the argument. */
+static void warn_of_idle_drops(const struct rw_instance *instance, bool is_process)
+{
+    for (const char *const *item = instance->drop_args; *item; item++)
+        if (!rw_launch_drops_any(instance, is_process, *item))
+            rw_node_warn(rw_node_get(instance->node, "drop_args"),
+                         "'%s' removes nothing: this instance gets no such argument from the "
+                         "definition of %s",
+                         *item, instance->client->name);
+}
+
 static int finish_runtime(struct rw_plan *plan, struct rw_instance *instance, struct rw_error *err)
 {
     const struct rw_client_definition *client = instance->client;
@@ -164,13 +176,21 @@ static int finish_runtime(struct rw_plan *plan, struct rw_instance *instance, st
     if (rw_streq(instance->pull_policy, "missing"))
         instance->pull_policy = "if-not-present";
 
-    if (rw_streq(plan->runtime, "process"))
+    bool is_process = rw_streq(plan->runtime, "process");
+    warn_of_idle_drops(instance, is_process);
+    if (is_process)
         return 0;
-    if (!rw_streq(plan->runtime, "external"))
+    if (!rw_streq(plan->runtime, "external")) {
+        if (!*instance->entrypoint)
+            instance->entrypoint = client->entrypoint;
         return instance->image
                    ? 0
                    : rw_node_fail(instance->node, err, "'image' is required: %s has no default",
                                   client->name);
+    }
+    if (rw_streq(instance->io_uring, "deny"))
+        return rw_node_fail(rw_node_get(instance->node, "io_uring"), err,
+                            "cannot be denied to an external client");
     for (const char *const *key = RW_ARGV("rpc_url", "engine_url"); *key; key++) {
         const char *url = rw_node_text(instance->node, *key);
         if (!url)

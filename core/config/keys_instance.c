@@ -102,6 +102,9 @@ const struct rw_option rw_shared_keys[] = {
     RW_KEY("rollback_strategy", TEXT, rollback_strategy, "How the client is reset between tests: "
            "`auto`, or a name from `rewind-bench plugins list`.", .fallback = "rpc-debug-setHead"),
     RW_KEY("strategy_options", PAIRS, strategy_options, "That strategy's own options."),
+    RW_KEY("io_uring", TEXT, io_uring, "Whether the client may use io_uring. `auto` denies it under "
+           "the strategies that capture a running process.", .fallback = "auto",
+           .choices = RW_ARGV("auto", "allow", "deny")),
     RW_KEY("drop_memory_caches", TEXT, drop_memory_caches,
            "Drop the page cache between tests, or between their steps too.",
            .choices = RW_ARGV("disabled", "tests", "steps")),
@@ -160,8 +163,10 @@ const struct rw_option rw_instance_keys[] = {
     RW_KEY("executable", TEXT, executable, "For `process`. By default the definition's, on `PATH`."),
     RW_KEY("rpc_url", TEXT, rpc_url, "For `external`: the JSON-RPC endpoint."),
     RW_KEY("engine_url", TEXT, engine_url, "For `external`: the Engine API's endpoint."),
-    RW_KEY("entrypoint", TEXTS, entrypoint, "Replaces the image's."),
+    RW_KEY("entrypoint", TEXTS, entrypoint, "Replaces the definition's, or else the image's."),
     RW_KEY("command", TEXTS, command, "Replaces the definition's arguments."),
+    RW_KEY("drop_args", TEXTS, drop_args, "Removes arguments of the definition. `--flag` also "
+           "removes `--flag=value`."),
     RW_KEY("extra_args", TEXTS, extra_args,
            "Added at the end. `--flag=value` removes an earlier `--flag=`."),
     RW_KEY("environment", PAIRS, environment, "Laid over the definition's.",

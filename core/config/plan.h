@@ -63,7 +63,7 @@ struct rw_instance {
     const char *executable;           /* This is a path, or a name to find on PATH. */
     const char *rpc_url, *engine_url; /* Only the `external` runtime uses these. */
     /* These are as configured. client/launch.h builds the final command and environment. */
-    const char *const *entrypoint, *const *command, *const *extra_args;
+    const char *const *entrypoint, *const *command, *const *drop_args, *const *extra_args;
     struct rw_pairs environment;
     const struct rw_bind_mount *extra_mounts;
     size_t extra_mount_count;
@@ -84,6 +84,7 @@ struct rw_instance {
     const char *drop_memory_caches; /* "disabled" has become NULL. */
     int64_t wait_after_rpc_ready_ns, run_timeout_ns, post_test_sleep_ns;
     const char *wait_for_idle;
+    const char *io_uring;
     const char *pre_capture_method;
     int64_t ready_timeout_ns, call_timeout_ns, idle_timeout_ns;
     struct rw_plan_retry retry_syncing, retry_failed;

@@ -39,6 +39,8 @@ struct rw_launch {
     const char *rpc_url; /* Only an external client is given its two URLs. */
     const char *engine_url;
     struct rw_limits limits;
+    bool denies_io_uring;  /* The client runs under the filter of seccomp.h. */
+    const char *files_dir; /* With `denies_io_uring`, the runtime may write its profile here. */
 
     /* container.log. Each start is appended between #CONTAINER:START and #CONTAINER:END lines. */
     const char *log_path;

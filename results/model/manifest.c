@@ -54,6 +54,16 @@ static bool is_set(const cJSON *value)
                      (cJSON_IsNumber(value) && value->valuedouble != 0));
 }
 
+/* Deletes from `section` each key that is unset, and that `other` does not have. */
+static void drop_newer_keys(cJSON *section, const cJSON *other)
+{
+    for (cJSON *key = cJSON_IsObject(section) ? section->child : NULL, *next; key; key = next) {
+        next = key->next;
+        if (!is_set(key) && !rw_json_get(other, key->string))
+            cJSON_Delete(cJSON_DetachItemViaPointer(section, key));
+    }
+}
+
 /* A missing value equals nothing. cJSON_Compare would take twice as long with each level. */
 static bool is_equal(const cJSON *a, const cJSON *b)
 {
@@ -110,9 +120,13 @@ static void narrow(struct difference *d)
     }
 }
 
-static bool find_difference(enum rw_manifest_type type, const cJSON *a, const cJSON *b,
+static bool find_difference(enum rw_manifest_type type, cJSON *a, cJSON *b,
                             struct difference *d)
 {
+    if (type == RW_MANIFEST_SECTION) {
+        drop_newer_keys(a, b);
+        drop_newer_keys(b, a);
+    }
     if (type != RW_MANIFEST_HASHES) {
         if ((!is_set(a) && !is_set(b)) || !differ(type, a, b))
             return false;

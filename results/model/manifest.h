@@ -16,6 +16,7 @@ enum rw_manifest_effect { RW_IS_FREE, RW_WARNS, RW_REFUSES };
 enum rw_manifest_type {
     RW_MANIFEST_VALUE,   /* Any JSON. Missing, empty, 0, false and "disabled" all mean "not set". */
     RW_MANIFEST_ROUNDED, /* A number whose fraction does not count. */
+    RW_MANIFEST_SECTION, /* In this object, an unset key equals one that a release did not have. */
     RW_MANIFEST_HASHES,  /* An object of hashes. Only the names that both runs have count. */
     RW_MANIFEST_METHOD,  /* These three are worked out, since not every run states them. */
     RW_MANIFEST_STRATEGY,

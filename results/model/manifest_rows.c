@@ -9,6 +9,8 @@
 #define UNLESS_UNKNOWN .may_be_unknown = true
 /* The run stores every one of these keys, so only a run of an earlier release lacks one. */
 #define DEFINITION(key) {ON(REFUSES, WARNS, WARNS), .setting = "definition." key, UNLESS_UNKNOWN}
+#define DEFINITION_SECTION(key) \
+    {ON(REFUSES, WARNS, WARNS), .setting = "definition." key, .type = RW_MANIFEST_SECTION, UNLESS_UNKNOWN}
 
 const struct rw_manifest_row rw_manifest_rows[] = {
     {ON(REFUSES, WARNS, REFUSES), "measuring method", .type = RW_MANIFEST_METHOD, UNLESS_UNKNOWN,
@@ -49,21 +51,23 @@ const struct rw_manifest_row rw_manifest_rows[] = {
     {ON(REFUSES, IS_FREE, IS_FREE), .setting = "engine_url"},
     {ON(REFUSES, IS_FREE, WARNS), .setting = "entrypoint", .path = "instance.entrypoint"},
     {ON(REFUSES, IS_FREE, WARNS), .setting = "command"},
+    {ON(REFUSES, IS_FREE, WARNS), .setting = "drop_args"},
     {ON(REFUSES, IS_FREE, WARNS), .setting = "extra_args", .path = "instance.extra_args"},
     {ON(REFUSES, IS_FREE, WARNS), .setting = "extra_mounts"},
     {ON(REFUSES, WARNS, WARNS), .setting = "environment"},
     {ON(REFUSES, WARNS, WARNS), "inherited environment", .path = "rewind.manifest.inherited_environment",
      UNLESS_UNKNOWN},
     {ON(REFUSES, IS_FREE, IS_FREE), .setting = "container_network"},
+    DEFINITION("entrypoint"),
     DEFINITION("args"),
     DEFINITION("environment"),
     DEFINITION("files"),
     DEFINITION("init_args"),
     DEFINITION("data_dir"),
-    DEFINITION("genesis"),
-    DEFINITION("rollback"),
-    DEFINITION("result_cache"),
-    DEFINITION("criu"),
+    DEFINITION_SECTION("genesis"),
+    DEFINITION_SECTION("rollback"),
+    DEFINITION_SECTION("result_cache"),
+    DEFINITION_SECTION("criu"),
     DEFINITION("process.args"),
     DEFINITION("process.drop_args"),
     DEFINITION("process.files"),
@@ -95,6 +99,8 @@ const struct rw_manifest_row rw_manifest_rows[] = {
     {ON(REFUSES, WARNS, WARNS), "state of the client's caches", .type = RW_MANIFEST_CACHES,
      .advice = "; warm caches alone can make a test look several times faster"},
     {ON(REFUSES, WARNS, WARNS), .setting = "strategy_options"},
+    {ON(REFUSES, WARNS, WARNS), "use of io_uring", .path = "rewind.io_uring", .covers = "io_uring",
+     UNLESS_UNKNOWN},
     {ON(REFUSES, WARNS, WARNS), .setting = "checkpoint_restore_strategy_options"},
     {ON(REFUSES, WARNS, REFUSES), "page cache dropping", .path = "instance.drop_memory_caches",
      .covers = "drop_memory_caches"},

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-const char *const rw_block_log_formats[] = {"geth", "besu", "nethermind", "reth", NULL};
+const char *const rw_block_log_formats[] = {"geth", "besu", "nethermind", "reth", "erigon", NULL};
 
 #define SPACES " \t"
 #define DIGITS "0123456789"
@@ -61,6 +61,23 @@ static const char *nethermind_record(const char *line)
 {
     const char *at = after_run_of(after_run_of(line, DIGITS), LETTERS);
     return after_word(after_run_of(at, DIGITS ":"), "|");
+}
+
+/* Erigon brackets the level unless it writes to a terminal, and may leave the time out. With
+ * --log.console.json, the record is the text of the line's `msg`. */
+static void erigon_record(const char *line, struct rw_buf *record)
+{
+    struct rw_span whole = rw_span_of(line);
+    if (*line == '{' && rw_scan_check(whole, NULL) == 0) {
+        RW_AUTO_FREE char *message = rw_scan_string(rw_scan_member(whole, "msg"));
+        rw_buf_add_text(record, message ? message : "");
+        return;
+    }
+    const char *at = after_word(line, *line == '[' ? "[WARN]" : "WARN");
+    if (after_word(at, "["))
+        at = after_word(strchr(at, ']'), "]");
+    if (at)
+        rw_buf_add_text(record, at + strspn(at, SPACES));
 }
 
 /* ---- reth: key=value words, where dots nest ---- */
@@ -192,6 +209,8 @@ bool rw_block_log_parse(const char *format, struct rw_span line, struct rw_buf *
         found = nethermind_record(text);
     else if (rw_streq(format, "reth"))
         reth_record(text, record);
+    else if (rw_streq(format, "erigon"))
+        erigon_record(text, record);
     if (found)
         rw_buf_add_text(record, found + strspn(found, SPACES));
 

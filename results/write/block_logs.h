@@ -3,7 +3,7 @@
 
 #include "core/base/text.h"
 
-/* The line shapes: "geth", "besu", "nethermind", "reth", then NULL. */
+/* The line shapes: "geth", "besu", "nethermind", "reth", "erigon", then NULL. */
 extern const char *const rw_block_log_formats[];
 
 /* Whether the line holds a record in that format. If so, `record` is set to its JSON text. */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@ struct set_head {
     const struct rw_host *host;
     struct rw_run *run;
     const char *method;
-    char params[96];
+    char *params;
 };
 
 static int open_plugin(const struct rw_host *host, struct rw_run *run, void **self,
@@ -20,7 +21,7 @@ static int open_plugin(const struct rw_host *host, struct rw_run *run, void **se
     struct set_head *plugin = malloc(sizeof *plugin);
     if (!plugin)
         return host->fail(err, ENOMEM, "out of memory");
-    *plugin = (struct set_head){host, run, host->fact(run, "rollback_method"), ""};
+    *plugin = (struct set_head){host, run, host->fact(run, "rollback_method"), NULL};
     *self = plugin;
     return 0;
 }
@@ -41,17 +42,38 @@ static int preflight(void *self, struct rw_error *err)
 static int capture(void *self, struct rw_error *err)
 {
     struct set_head *plugin = self;
-    const struct rw_head *target = plugin->host->baseline(plugin->run);
-    const char *form = plugin->host->fact(plugin->run, "rollback_param");
+    const struct rw_host *host = plugin->host;
+    const struct rw_head *target = host->baseline(plugin->run);
+    const char *form = host->fact(plugin->run, "rollback_param");
+    char block[96];
     if (!form || strcmp(form, "hex-number") == 0)
-        (void)snprintf(plugin->params, sizeof plugin->params, "[\"0x%" PRIx64 "\"]",
-                       target->number);
+        (void)snprintf(block, sizeof block, "\"0x%" PRIx64 "\"", target->number);
     else if (strcmp(form, "number") == 0)
-        (void)snprintf(plugin->params, sizeof plugin->params, "[%" PRIu64 "]", target->number);
+        (void)snprintf(block, sizeof block, "%" PRIu64, target->number);
     else if (strcmp(form, "hash") == 0)
-        (void)snprintf(plugin->params, sizeof plugin->params, "[\"%s\"]", target->hash);
+        (void)snprintf(block, sizeof block, "\"%s\"", target->hash);
     else
-        return plugin->host->fail(err, EINVAL, "unknown kind of rollback parameter '%s'", form);
+        return host->fail(err, EINVAL, "unknown kind of rollback parameter '%s'", form);
+
+    /* The block takes the first place in the array of the further parameters. */
+    const char *extra = host->fact(plugin->run, "rollback_extra_params");
+    char *params = NULL;
+    if (asprintf(&params, "[%s%s%s", block, extra ? "," : "", extra ? extra + 1 : "]") < 0)
+        return host->fail(err, ENOMEM, "out of memory");
+    free(plugin->params);
+    plugin->params = params;
+    return 0;
+}
+
+static int move_head(const struct set_head *plugin, struct rw_error *err)
+{
+    const struct rw_host *host = plugin->host;
+    const char *result = NULL;
+    if (host->rpc(plugin->run, RW_PORT_RPC, plugin->method, plugin->params, &result, err) < 0)
+        return -1;
+    if (result && strcmp(result, "false") == 0)
+        return host->fail(err, EREMOTEIO, "the client answered false to %s %s", plugin->method,
+                          plugin->params);
     return 0;
 }
 
@@ -67,14 +89,23 @@ static int rollback(void *self, struct rw_error *err)
     if (strcmp(head.hash, host->baseline(plugin->run)->hash) == 0)
         return 0;
 
-    const char *result = NULL;
+    /* An older version of the client may not know the pause, and need none. */
     host->phase(plugin->run, "set_head");
-    if (host->rpc(plugin->run, RW_PORT_RPC, plugin->method, plugin->params, &result, err) < 0)
+    const char *pause = host->fact(plugin->run, "rollback_pause");
+    const char *resume = host->fact(plugin->run, "rollback_resume");
+    bool is_paused = pause && host->rpc(plugin->run, RW_PORT_RPC, pause, "[]", NULL, NULL) == 0;
+    int result = move_head(plugin, err);
+    if (is_paused &&
+        host->rpc(plugin->run, RW_PORT_RPC, resume, "[]", NULL, result < 0 ? NULL : err) < 0)
         return -1;
-    if (result && strcmp(result, "false") == 0)
-        return host->fail(err, EREMOTEIO, "the client answered false to %s %s", plugin->method,
-                          plugin->params);
-    return 0;
+    return result;
+}
+
+static void close_plugin(void *self)
+{
+    struct set_head *plugin = self;
+    free(plugin->params);
+    free(plugin);
 }
 
 const struct rw_strategy *rw_strategy_entry(void)
@@ -90,7 +121,7 @@ const struct rw_strategy *rw_strategy_entry(void)
         .open = open_plugin,
         .capture = capture,
         .rollback = rollback,
-        .close = free,
+        .close = close_plugin,
         .preflight = preflight,
     };
     return &strategy;

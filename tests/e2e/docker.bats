@@ -4,6 +4,7 @@
 load lib/common
 load lib/containers
 load lib/container_cases
+load lib/io_uring
 
 setup_file() {
     enter_scratch
@@ -24,6 +25,10 @@ setup_file() {
     run_in_container "$REFERENCE"
     expect_run 0
     expect_last_words 20000
+}
+
+@test "docker: io_uring is denied under live-rewind" {
+    io_uring_is_denied live-rewind
 }
 
 @test "docker: limits hold and are recorded" {

@@ -4,6 +4,7 @@
 load lib/common
 load lib/containers
 load lib/container_cases
+load lib/io_uring
 
 setup_file() {
     enter_scratch
@@ -71,6 +72,10 @@ restores_are_exact() {
 @test "podman: a restore brings back memory and disk, with an overlay and with a copy" {
     restores_are_exact $IN_PLACE overlayfs
     restores_are_exact $ARCHIVE copy
+}
+
+@test "podman: io_uring is denied under a checkpoint strategy" {
+    io_uring_is_denied $IN_PLACE
 }
 
 holder_address() {

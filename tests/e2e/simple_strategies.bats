@@ -33,6 +33,21 @@ expect_calls() {
     expect_run 0
     expect_all_ok "$(last_run suite/results)" 3
     expect_calls debug_resetHead 2
+    # It plays a version that does not know the pause.
+    expect_calls admin_pauseBlockProcessing 2
+    expect_calls admin_resumeBlockProcessing 0
+}
+
+@test "a rollback call gets its further parameters, and its pause ends even if it fails" {
+    mkdir mine
+    sed 's/^rollback:/&\n  extra_params: [true, {a: b}]\n  pause: refclient_digest\n  resume: eth_blockNumber/' \
+        "$REPO/config/clients/reference.yaml" >mine/pausing.yaml
+    BENCHMARKOOR_RUNNER_CLIENT_DIRS=mine run_as pausing rpc-debug-setHead --fault=false,once \
+        "--fault-state=$PWD/faults"
+    expect_run 0 'answered false to debug_setHead ["0x2",true,{"a":"b"}]'
+    local calls
+    calls=$(sed -n 's/.*] call //p' "$(last_run suite/results)/container.log" | grep -C 1 --no-group-separator setHead)
+    [[ $calls == "$(printf 'refclient_digest\ndebug_setHead\neth_blockNumber\n%.0s' 1 2)" ]]
 }
 
 @test "an answer of false is a failed rollback" {
@@ -41,7 +56,7 @@ expect_calls() {
 }
 
 @test "a client without such a call is refused, with a strategy that works" {
-    run_as erigon rpc-debug-setHead
+    run_as reth rpc-debug-setHead
     [[ $status != 0 && $output == *"has no call that moves its head back"*container-recreate* ]]
     [[ ! -e suite/results/runs ]]
 }

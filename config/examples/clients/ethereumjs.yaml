@@ -12,7 +12,7 @@ args:
   - --rpcEngineAddr={listen}
   - --rpcEnginePort={engine_port}
   - --jwtSecret={jwt}
-  - --logFile=false
+  - --no-logFile
 genesis:
   flag: --gethGenesis=
 # For the genesis block, 0.10.5 answers success and leaves the head where it was. The check after

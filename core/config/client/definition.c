@@ -12,6 +12,7 @@
 #define RW_TARGET struct rw_client_definition
 const struct rw_option rw_client_keys[] = {
     RW_KEY("image", TEXT, image, "The default image."),
+    RW_KEY("entrypoint", TEXTS, entrypoint, "In a container, it replaces the image's."),
     RW_KEY("data_dir", TEXT, data_dir, "`{datadir}` in a container.", .fallback = "/data"),
     RW_KEY("args", TEXTS, args, "The default arguments.", .flags = RW_OPT_REQUIRED),
     RW_KEY("environment", PAIRS, environment, "The default environment.",
@@ -21,8 +22,9 @@ const struct rw_option rw_client_keys[] = {
     RW_KEY("init_args", TEXTS, init_args, "The arguments of a run that prepares an empty data "
            "directory from the genesis."),
     RW_KEY("block_log_format", TEXT, block_log_format, "How it logs a block's statistics.",
-           .choices = RW_ARGV("geth", "besu", "nethermind", "reth")),
-    RW_GROUP("tried_strategies", IGNORED, "`auto` checks its choice on every client"),
+           .choices = RW_ARGV("geth", "besu", "nethermind", "reth", "erigon")),
+    RW_GROUP("tried_strategies", TEXTS, "Has no effect: `auto` checks its choice on every client.",
+             .flags = RW_OPT_NO_FIELD),
     RW_GROUP("genesis", SECTION, "How it takes a genesis.", .rows = RW_ROWS(
         RW_KEY("flag", TEXT, genesis_flag, "The argument that the path is appended to."),
         RW_KEY("path", TEXT, genesis_path, "`{genesis}` in a container.",
@@ -36,6 +38,10 @@ const struct rw_option rw_client_keys[] = {
         RW_KEY("method", TEXT, rollback_method, "A JSON-RPC method.", .flags = RW_OPT_REQUIRED),
         RW_KEY("param", TEXT, rollback_param, "How the call names the block.",
                .fallback = "hex-number", .choices = RW_ARGV("hex-number", "number", "hash")),
+        RW_KEY("extra_params", JSON, rollback_extra_params, "Parameters that follow the block."),
+        RW_KEY("pause", TEXT, rollback_pause, "A JSON-RPC method that is called first, without "
+               "parameters. A client that refuses it still gets the rollback call."),
+        RW_KEY("resume", TEXT, rollback_resume, "The method that ends that pause."),
         RW_KEY("forgets", BOOL, rollback_forgets,
                "Whether it executes a block again that it had before the call.",
                .fallback = "false"),
@@ -101,6 +107,10 @@ static int read_definition(struct rw_arena *arena, const char *path,
         client->process.executable = client->name;
     if (!client->rollback_method)
         client->rollback_param = NULL;
+    if (rw_streq(client->rollback_extra_params, "[]"))
+        client->rollback_extra_params = NULL;
+    if (!client->rollback_pause != !client->rollback_resume)
+        return rw_fail(err, EINVAL, "%s: rollback: 'pause' and 'resume' need each other", path);
     return check_files(client, err);
 }
 

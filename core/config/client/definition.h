@@ -14,6 +14,7 @@ struct rw_client_patch {
 struct rw_client_definition {
     const char *name;
     const char *image;
+    const char *const *entrypoint; /* A container starts this in place of its image's. */
     const char *data_dir;
     const char *const *args;
     struct rw_pairs environment;
@@ -28,6 +29,9 @@ struct rw_client_definition {
 
     const char *rollback_method; /* This is NULL for a client without such a call. */
     const char *rollback_param;
+    const char *rollback_extra_params; /* This is a JSON array that is not empty, or NULL. */
+    /* These methods are called before and after the rollback call. Both are NULL, or neither. */
+    const char *rollback_pause, *rollback_resume;
     bool rollback_forgets;
     /* The call goes back at most so many blocks, or any number for 0. Where there is a probe, that
      * holds only for a client that answers it. */

@@ -65,11 +65,9 @@ static void fill(const struct rw_places *places, const char *text, struct rw_buf
 }
 
 static void add_filled(const struct rw_places *places, const char *const args[],
-                       const char *const dropped[], struct rw_strv *argv)
+                       struct rw_strv *argv)
 {
     for (size_t i = 0; args[i]; i++) {
-        if (dropped && rw_list_has(dropped, args[i]))
-            continue;
         RW_AUTO_BUF struct rw_buf arg = {0};
         fill(places, args[i], &arg);
         rw_strv_add(argv, rw_buf_text(&arg));
@@ -85,24 +83,66 @@ static void remove_same_name(struct rw_strv *list, const char *entry)
             rw_strv_remove(list, i);
 }
 
+/* An item of `drop_args` is a whole argument, or the name before an argument's `=`. */
+static bool drops(const char *item, const char *arg)
+{
+    return rw_streq(item, arg) ||
+           (!strchr(item, '=') && rw_starts_with(arg, item) && arg[strlen(item)] == '=');
+}
+
+static bool is_dropped(const char *const items[], const char *arg)
+{
+    for (size_t i = 0; items[i]; i++)
+        if (drops(items[i], arg))
+            return true;
+    return false;
+}
+
+/* Lists the arguments that the definition gives, with their placeholders still in them. */
+static void list_defaults(const struct rw_instance *instance, bool is_process, bool has_genesis,
+                          struct rw_strv *defaults)
+{
+    const struct rw_client_definition *client = instance->client;
+    if (!instance->command[0]) {
+        for (size_t i = 0; client->args[i]; i++)
+            if (!is_process || !rw_list_has(client->process.drop_args, client->args[i]))
+                rw_strv_add(defaults, client->args[i]);
+        if (is_process)
+            rw_strv_add_all(defaults, client->process.args);
+    }
+    if (has_genesis && client->genesis_flag)
+        rw_strv_addf(defaults, "%s{genesis}", client->genesis_flag);
+}
+
+bool rw_launch_drops_any(const struct rw_instance *instance, bool is_process, const char *item)
+{
+    RW_AUTO_STRV struct rw_strv defaults = {0};
+    list_defaults(instance, is_process, true, &defaults);
+    for (size_t i = 0; i < defaults.count; i++)
+        if (drops(item, defaults.items[i]))
+            return true;
+    return false;
+}
+
+/* Whether `extra_args` repeats a default flag that has no value, which reth would refuse. */
+static bool is_repeated(const struct rw_instance *instance, const char *arg, const char *next)
+{
+    return *arg == '-' && (!next || *next == '-') && rw_list_has(instance->extra_args, arg);
+}
+
 void rw_launch_command(const struct rw_instance *instance, const struct rw_places *places,
                        struct rw_strv *argv)
 {
-    const struct rw_client_definition *client = instance->client;
+    RW_AUTO_STRV struct rw_strv defaults = {0};
     RW_AUTO_STRV struct rw_strv command = {0};
-    if (instance->command[0]) {
-        add_filled(places, instance->command, NULL, &command);
-    } else if (places->is_process) {
-        add_filled(places, client->args, client->process.drop_args, &command);
-        add_filled(places, client->process.args, NULL, &command);
-    } else {
-        add_filled(places, client->args, NULL, &command);
-    }
-    if (places->genesis && client->genesis_flag)
-        rw_strv_addf(&command, "%s%s", client->genesis_flag, places->genesis);
+    add_filled(places, instance->command, &command);
+    list_defaults(instance, places->is_process, places->genesis != NULL, &defaults);
+    for (const char *const *arg = rw_strv_view(&defaults); *arg; arg++)
+        if (!is_dropped(instance->drop_args, *arg) && !is_repeated(instance, *arg, arg[1]))
+            add_filled(places, RW_ARGV(*arg), &command);
     for (size_t i = 0; instance->extra_args[i]; i++)
         remove_same_name(&command, instance->extra_args[i]);
-    add_filled(places, instance->extra_args, NULL, &command);
+    add_filled(places, instance->extra_args, &command);
     rw_strv_add_all(argv, rw_strv_view(&command));
 }
 
@@ -112,8 +152,8 @@ void rw_launch_entrypoint(const struct rw_instance *instance, const struct rw_pl
     const struct rw_plan_profiler *profiler = &instance->profiler;
     bool wrapped = places->profiles && *profiler->wrapper;
     if (wrapped)
-        add_filled(places, profiler->wrapper, NULL, argv);
-    add_filled(places, instance->entrypoint, NULL, argv);
+        add_filled(places, profiler->wrapper, argv);
+    add_filled(places, instance->entrypoint, argv);
     if (wrapped && !*instance->entrypoint)
         rw_strv_add_all(argv, RW_ARGV(places->is_process ? instance->executable
                                                          : profiler->preset->client_program));
@@ -124,7 +164,7 @@ bool rw_launch_init_command(const struct rw_instance *instance, const struct rw_
 {
     if (!instance->client->init_args[0] || !places->genesis || instance->datadir.source_dir)
         return false;
-    add_filled(places, instance->client->init_args, NULL, argv);
+    add_filled(places, instance->client->init_args, argv);
     return true;
 }
 

@@ -25,6 +25,8 @@ void rw_launch_command(const struct rw_instance *instance, const struct rw_place
                        struct rw_strv *argv);
 void rw_launch_entrypoint(const struct rw_instance *instance, const struct rw_places *places,
                           struct rw_strv *argv);
+/* Whether an item of `drop_args` removes any of the instance's default arguments. */
+bool rw_launch_drops_any(const struct rw_instance *instance, bool is_process, const char *item);
 /* Returns whether the init step is due on a fresh data directory; only then it has arguments. */
 bool rw_launch_init_command(const struct rw_instance *instance, const struct rw_places *places,
                             struct rw_strv *argv);

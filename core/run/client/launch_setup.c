@@ -6,7 +6,9 @@
 #include "core/rpc/client.h"
 #include "core/run/preflight/source.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 void rw_launch_setup_free(struct rw_launch_setup *setup)
 {
@@ -51,9 +53,32 @@ static int find_genesis(struct rw_launch_setup *setup, const struct rw_client_sp
     return 0;
 }
 
+/* A genesis may hold gigabytes of state. Clients refuse a byte order mark, so that is left out. */
+static int copy_genesis(const char *from, const char *to, struct rw_error *err)
+{
+    RW_AUTO_CLOSE int in = open(from, O_RDONLY | O_CLOEXEC);
+    if (in < 0)
+        return rw_fail_errno(err, "open %s", from);
+    RW_AUTO_NEW_FILE struct rw_new_file out = {0};
+    if (rw_new_file_open(&out, to, err) < 0)
+        return -1;
+    char block[65536];
+    for (bool is_first = true;; is_first = false) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(in, block, sizeof block));
+        if (got <= 0)
+            return got < 0 ? rw_fail_errno(err, "read %s", from) : rw_new_file_commit(&out, err);
+        struct rw_span text = {block, (size_t)got};
+        text = is_first ? rw_span_skip_bom(text) : text;
+        if (rw_write_all(out.fd, text.data, text.length, err) < 0)
+            return -1;
+    }
+}
+
 static int write_genesis(struct rw_launch_setup *setup, const struct rw_instance *instance,
                          const char *path, struct rw_error *err)
 {
+    if (!instance->genesis_fork_override.count && !instance->genesis_eips.count)
+        return copy_genesis(setup->genesis, path, err);
     RW_AUTO_BUF struct rw_buf given = {0};
     RW_AUTO_BUF struct rw_buf patched = {0};
     if (rw_file_read(setup->genesis, &given, err) < 0 ||
@@ -176,6 +201,16 @@ static char *container_name(const struct rw_client_spec *spec, const char *role)
                      spec->group ? "-" : "", spec->group ? spec->group->hash : "");
 }
 
+/* A strategy that saves the running process, with CRIU or while it is frozen, cannot save the
+ * queues of io_uring. */
+static bool denies_io_uring(const struct rw_client_spec *spec)
+{
+    if (!rw_streq(spec->instance->io_uring, "auto"))
+        return rw_streq(spec->instance->io_uring, "deny");
+    return spec->reset->plugin.strategy.flags &
+           (RW_STRATEGY_CHECKPOINTS | RW_STRATEGY_READS_BASELINE);
+}
+
 static void fill_launch(struct rw_launch_setup *setup, const struct rw_client_spec *spec)
 {
     const struct rw_plan *plan = spec->context->plan;
@@ -201,6 +236,8 @@ static void fill_launch(struct rw_launch_setup *setup, const struct rw_client_sp
         .rpc_url = instance->rpc_url,
         .engine_url = instance->engine_url,
         .limits = setup->limits.for_runtime,
+        .denies_io_uring = denies_io_uring(spec),
+        .files_dir = setup->dir,
         .log_path = spec->log_path,
         .genesis_group = spec->group ? spec->group->hash : NULL,
         .mirror_as = plan->client_logs_to_stdout ? instance->id : NULL,
@@ -247,7 +284,7 @@ int rw_launch_setup_init(const struct rw_launch_setup *setup, const struct rw_cl
     rw_strv_add(&labels, "benchmarkoor.type=init");
     struct rw_launch init = setup->launch;
     init.name = name;
-    init.entrypoint = NULL;
+    init.entrypoint = setup->places.is_process ? NULL : spec->instance->client->entrypoint;
     init.command = rw_strv_view(&command);
     init.env = NULL;
     init.labels = rw_strv_view(&labels);

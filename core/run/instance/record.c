@@ -152,8 +152,8 @@ static void carry_over(struct rw_record *record)
     const cJSON *rewind = rw_json_get(config, "rewind");
     struct rw_block start = read_block(rw_json_get(config, "start_block"));
     note_start(record, &start);
-    for (const char *const *key =
-             RW_ARGV("program_sha256", "manifest", "fallbacks", "samples_before_fallback");
+    for (const char *const *key = RW_ARGV("program_sha256", "manifest", "io_uring", "fallbacks",
+                                          "samples_before_fallback");
          *key; key++)
         if (rw_json_get(rewind, *key))
             rw_json_set(record->extra, *key, cJSON_Duplicate(rw_json_get(rewind, *key), true));
@@ -263,6 +263,15 @@ static void write_pins(const struct rw_pins *pins, cJSON *rewind)
     }
 }
 
+/* Writes how a booted client was started into an object like `rewind`. */
+static void write_launch(const struct rw_client *client, cJSON *rewind)
+{
+    write_pins(rw_task_pins(rw_client_task(client)), rewind);
+    bool is_denied = rw_client_setup(client)->launch.denies_io_uring;
+    if (rw_runtime_traits(rw_client_spec(client)->context->plan->runtime)->owns_client)
+        rw_json_set(rewind, "io_uring", cJSON_CreateString(is_denied ? "denied" : "allowed"));
+}
+
 /* What config.json would hold, so that like is compared with like: it has no secrets. */
 static cJSON *as_saved(const struct rw_run_info *info)
 {
@@ -333,7 +342,7 @@ static int check_boot(struct rw_record *record, const struct rw_client *client,
         return 0;
     RW_AUTO_JSON cJSON *instance = describe(record, client);
     RW_AUTO_JSON cJSON *extra = cJSON_Duplicate(record->extra, true);
-    write_pins(rw_task_pins(rw_client_task(client)), extra);
+    write_launch(client, extra);
     cJSON_DeleteItemFromObjectCaseSensitive(instance, "genesis");
     struct rw_run_info info = record->info;
     info.instance = instance;
@@ -373,7 +382,7 @@ static int pin_inputs(struct rw_record *record, const struct rw_client *client,
 
 static void note_boot(struct rw_record *record, const struct rw_client *client)
 {
-    write_pins(rw_task_pins(rw_client_task(client)), record->extra);
+    write_launch(client, record->extra);
     if (!*record->start.hash || !rw_reset_plan_keeps_data(record->reset))
         note_start(record, &rw_client_status(client)->start);
     rw_copy_text(record->resource_method, sizeof record->resource_method,

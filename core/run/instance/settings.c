@@ -22,7 +22,7 @@ static cJSON *print_field(const struct rw_option *row, const char *field)
         return cJSON_CreateNumber((double)*(const uint64_t *)value);
     if (row->type == RW_OPT_TEXTS)
         return rw_json_strings(*(const char *const *const *)value);
-    if (row->type == RW_OPT_TEXT) {
+    if (row->type == RW_OPT_TEXT || row->type == RW_OPT_JSON) {
         const char *text = *(const char *const *)value;
         return cJSON_CreateString(text ? text : "");
     }
@@ -41,7 +41,7 @@ static cJSON *print_section(const struct rw_option rows[], const char *fields)
     cJSON *object = cJSON_CreateObject();
     struct rw_option_walk walk = rw_option_walk(rows);
     for (const struct rw_option *row; (row = rw_option_next(&walk));)
-        if (row->type != RW_OPT_IGNORED)
+        if (!(row->flags & RW_OPT_NO_FIELD))
             rw_json_set(object, row->key, print_field(row, fields + row->offset));
     return object;
 }

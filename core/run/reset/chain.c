@@ -1,5 +1,6 @@
 #include "core/run/reset/chain.h"
 
+#include "core/run/client/rollback_call.h"
 #include "core/run/payloads.h"
 #include "core/run/reset/state.h"
 
@@ -22,20 +23,6 @@ enum rw_call_outcome rw_baseline_verify(struct rw_baseline *b, struct rw_error *
                        "the reset left the state root at %s, not at the baseline's, %s",
                        head.state_root, b->head.state_root);
     return 0;
-}
-
-enum rw_call_outcome rw_baseline_set_head(struct rw_baseline *b, const struct rw_block *target,
-                                          struct rw_error *err)
-{
-    const struct rw_client_definition *definition = b->spec->instance->client;
-    RW_AUTO_FREE char *params = NULL;
-    if (rw_streq(definition->rollback_param, "hash"))
-        params = rw_format("[\"%s\"]", target->hash);
-    else if (rw_streq(definition->rollback_param, "number"))
-        params = rw_format("[%" PRIu64 "]", target->number);
-    else
-        params = rw_format("[\"0x%" PRIx64 "\"]", target->number);
-    return rw_client_ask(b->client, RW_PORT_RPC, definition->rollback_method, params, NULL, err);
 }
 
 static enum rw_call_outcome client_has(struct rw_baseline *b, const char *hash, bool *known,
@@ -83,7 +70,7 @@ static enum rw_call_outcome forget(struct rw_baseline *b, const struct rw_test *
         return 0;
     if (rw_client_choose_head(b->client, first.block_hash, NULL) < 0)
         return rw_baseline_verify(b, err);
-    return rw_baseline_set_head(b, &b->head, err) ?: rw_baseline_verify(b, err);
+    return rw_client_set_head(b->client, &b->head, err) ?: rw_baseline_verify(b, err);
 }
 
 enum rw_lookup rw_baseline_find_known(struct rw_baseline *b, const struct rw_test *test,

@@ -10,9 +10,6 @@ struct rw_baseline;
 
 /* Fails unless the client's head and state root are the baseline's. */
 enum rw_call_outcome rw_baseline_verify(struct rw_baseline *b, struct rw_error *err);
-/* Makes the rollback call of the client's definition. */
-enum rw_call_outcome rw_baseline_set_head(struct rw_baseline *b, const struct rw_block *target,
-                                          struct rw_error *err);
 
 enum rw_lookup {
     RW_LOOKUP_DONE,

@@ -2,6 +2,7 @@
 #include "core/base/fault.h"
 #include "core/base/log.h"
 #include "core/runtime/container/container.h"
+#include "core/runtime/seccomp.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -44,7 +45,9 @@ static void write_host_config(const struct rw_launch *launch, struct rw_jw *w)
 {
     rw_jw_object(w, "HostConfig");
     rw_jw_text(w, "NetworkMode", launch->network ? launch->network : "none");
-    rw_jw_strings(w, "SecurityOpt", RW_ARGV("seccomp=unconfined"));
+    RW_AUTO_FREE char *seccomp = rw_format(
+        "seccomp=%s", launch->denies_io_uring ? rw_seccomp_no_io_uring_profile : "unconfined");
+    rw_jw_strings(w, "SecurityOpt", RW_ARGV(seccomp));
     if (launch->capabilities[0])
         rw_jw_strings(w, "CapAdd", launch->capabilities);
     /* One file that is never rotated, whatever the daemon's defaults. */

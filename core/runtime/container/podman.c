@@ -7,8 +7,10 @@
 
 #include "core/base/fault.h"
 #include "core/base/file.h"
+#include "core/runtime/seccomp.h"
 
 #include <linux/capability.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -86,7 +88,6 @@ static void begin_spec(struct rw_task *task, const char *name, struct rw_jw *w)
     rw_jw_text(w, "name", name);
     rw_jw_text(w, "image", task->container->image);
     rw_jw_text(w, "user", "0:0");
-    rw_jw_text(w, "seccomp_profile_path", "unconfined");
     /* Anonymous volumes would be state that neither a checkpoint nor a rollback covers. */
     rw_jw_text(w, "image_volume_mode", "ignore");
     rw_jw_text_if(w, "oci_runtime", task->runtime->daemon->oci_runtime);
@@ -183,6 +184,19 @@ static void write_network(const struct rw_container *container, struct rw_jw *w)
     write_field(w, "annotations", "org.criu.config", criu_config);
 }
 
+/* Podman takes a profile only as a file. */
+static int write_seccomp(const struct rw_launch *launch, struct rw_jw *w, struct rw_error *err)
+{
+    if (!launch->denies_io_uring) {
+        rw_jw_text(w, "seccomp_profile_path", "unconfined");
+        return 0;
+    }
+    const char *profile = rw_seccomp_no_io_uring_profile;
+    RW_AUTO_FREE char *path = rw_path_join(launch->files_dir, ".seccomp.json");
+    rw_jw_text(w, "seccomp_profile_path", path);
+    return rw_exists(path) ? 0 : rw_file_write(path, profile, strlen(profile), err);
+}
+
 static int create(struct rw_task *task, struct rw_error *err)
 {
     const struct rw_launch *launch = &task->launch;
@@ -203,7 +217,7 @@ static int create(struct rw_task *task, struct rw_error *err)
     rw_jw_end_object(&w);
     write_mounts(launch, &w);
     write_network(task->container, &w);
-    if (write_limits(task, &w, err) < 0)
+    if (write_seccomp(launch, &w, err) < 0 || write_limits(task, &w, err) < 0)
         return -1;
     rw_jw_end_object(&w);
     if (rw_container_create(task, task->name, &w, task->id, err) < 0)
@@ -227,6 +241,7 @@ static int create_holder(struct rw_task *task, char id[RW_ID_SIZE], struct rw_er
     begin_spec(task, name, &w);
     /* It is never run, but must exist, whatever the image. */
     rw_jw_strings(&w, "entrypoint", RW_ARGV("/proc/self/exe"));
+    rw_jw_text(&w, "seccomp_profile_path", "unconfined");
     write_field(&w, "log_configuration", "driver", "none");
     write_field(&w, "netns", "nsmode", "bridge");
     rw_jw_object(&w, "Networks");

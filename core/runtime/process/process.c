@@ -3,6 +3,7 @@
 #include "core/host/process_tree.h"
 #include "core/host/undo/undoable.h"
 #include "core/runtime/backend.h"
+#include "core/runtime/seccomp.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -40,6 +41,8 @@ static int enter_limits(void *context)
         if (fd < 0 || write(fd, "0", 1) < 0)
             return -1;
     }
+    if (task->launch.denies_io_uring && rw_seccomp_deny_io_uring() < 0)
+        return -1;
     return task->launch.limits.cpuset ? rw_cpuset_bind(task->launch.limits.cpuset) : 0;
 }
 
@@ -68,6 +71,8 @@ static int start(struct rw_task *task, struct rw_error *err)
         return -1;
     if (rw_undo_spawn(undo, rw_strv_view(&argv), &options, &task->child, &task->entry, err) < 0) {
         task->child = (struct rw_child){.pidfd = -1};
+        if (launch->denies_io_uring && err && (err->code == EINVAL || err->code == ENOSYS))
+            rw_error_append(err, "; on a kernel without seccomp filters, set 'io_uring: allow'");
         return launch->limits.cpuset ? rw_wrap(err, "on CPUs %s", launch->limits.cpuset) : -1;
     }
     return 0;

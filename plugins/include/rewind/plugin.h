@@ -66,6 +66,8 @@ struct rw_host {
      *   drop_memory_caches   "tests" or "steps"
      *   rollback_method      the client's call that moves its head back
      *   rollback_param       what that call takes: "hex-number", "number" or "hash"
+     *   rollback_extra_params              a JSON array of the parameters that follow the block
+     *   rollback_pause, rollback_resume    methods to call before and after that call
      * and, from `before_pre_run` on:
      *   datadir              the data directory, as a path on the host
      *   client_datadir       the same, as the client sees it

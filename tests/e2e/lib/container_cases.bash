@@ -181,3 +181,13 @@ a_signal_leaves_nothing() {
     expect_no_containers
     expect_no_leftovers
 }
+
+# usage: io_uring_is_denied STRATEGY   Load lib/io_uring too.
+io_uring_is_denied() {
+    build_with_io_uring probe
+    container_config reference "$1" "extra_mounts: ['$PWD/probe:/probe:ro']" \
+        'entrypoint: [/probe/with-io-uring, /client]'
+    run_in_container "$REFERENCE"
+    expect_clean_run 3
+    expect_io_uring "$RUN_DIR" denied
+}

@@ -156,6 +156,20 @@ killed_run() {
     expect_refused_resume 2 "genesis file has changed"
 }
 
+@test "a run resumes whose release lacked some keys of a definition, while those are unset" {
+    reference_suite
+    killed_run
+    jq 'del(.rewind.io_uring, .rewind.settings["definition.entrypoint"],
+            .rewind.settings["definition.rollback"]["extra_params", "pause", "resume"])' "$dir/config.json" >older.json
+    cp older.json "$dir/config.json"
+    bench -- --resume "$dir"
+    expect_run 0
+
+    cp older.json "$dir/config.json"
+    sed 's/^rollback:/&\n  extra_params: [true]/' "$REPO/config/clients/reference.yaml" >reference.yaml
+    BENCHMARKOOR_RUNNER_CLIENT_DIRS=. expect_refused_resume 2 "'definition.rollback' has changed at 'extra_params'"
+}
+
 @test "resuming refuses another host, CPU or number of CPUs" {
     reference_suite
     killed_run

@@ -19,6 +19,13 @@ Test(block_logs, finds_each_clients_record)
         RECORD);
     cr_assert_str_eq(parsed("nethermind", " 31 Jan 09:05:00 | \033[1;93m" RECORD "\033[0m"),
                      RECORD);
+    for (const char *const *line =
+             RW_ARGV("[WARN] [09-03|09:05:00.123] " RECORD " ", "[WARN] " RECORD,
+                     "\033[33mWARN\033[0m[09-03|09:05:00.123] " RECORD,
+                     "{\"lvl\":\"warn\",\"msg\":\"{\\\"msg\\\":\\\"Slow block\\\",\\\"block\\\":"
+                     "{\\\"number\\\":7,\\\"hash\\\":\\\"0xab\\\"}}\"}");
+         *line; line++)
+        cr_assert_str_eq(parsed("erigon", *line), RECORD);
     cr_assert_str_eq(parsed("reth",
                             "2026-01-31T09:05:00.123456Z  WARN reth::slow_block: Slow block "
                             "block.number=7 block.hash=0xab stray note=\"a b\" "
@@ -35,6 +42,9 @@ Test(block_logs, passes_over_other_lines)
     cr_assert_str_empty(parsed("geth", "WARN [x] {\"block\":{\"hash\":\"0xab\"}"));
     cr_assert_str_empty(parsed("besu", "x | WARN | Other | " RECORD));
     cr_assert_str_empty(parsed("nethermind", "31 Jan 09:05:00 | {\"block\":{\"hash\":\"0xab\"}}"));
+    cr_assert_str_empty(parsed("erigon", "[WARN] [09-03|09:05:00.123] bad block hash=0xab"));
+    cr_assert_str_empty(parsed("erigon", "[WARN] [hash " RECORD));
+    cr_assert_str_empty(parsed("erigon", "{\"msg\":7,\"hash\":\"0xab\"}"));
     cr_assert_str_empty(parsed("reth", "t INFO reth::cli: block.hash=0xab"));
 }
 

@@ -85,6 +85,15 @@ Test(genesis, is_derived_for_nethermind_across_a_transition)
     assert_value("nethermind", "accounts.0xaa", account());
 }
 
+Test(genesis, for_nethermind_lists_each_eip_of_amsterdam)
+{
+    open_group("BPO2ToAmsterdamAtTime15k", NULL);
+    for (const char *const *eip = RW_ARGV("2780", "7708", "7778", "7843", "7928", "7954", "7976",
+                                          "7981", "8024", "8037", "8038", "8246", "8282");
+         *eip; eip++)
+        assert_value("nethermind", text_of("params.eip%sTransitionTimestamp", *eip), "'0x3a98'");
+}
+
 Test(genesis, from_the_tree_beats_a_derived_one)
 {
     scratch_write("given/genesis/0x1/besu/genesis.json", "given");

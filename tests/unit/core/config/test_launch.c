@@ -53,7 +53,7 @@ Test(command, in_a_container_is_benchmarkoors_but_for_what_the_manual_lists)
          "--Merge.NewPayloadBlockProcessingTimeout=70000 --Merge.TerminalTotalDifficulty=0 "
          "--Init.ChainSpecPath=/tmp/genesis.json"},
         {"besu",
-         "--data-path=/data --data-storage-format=BONSAI --p2p-enabled=false --sync-mode=FULL "
+         "--data-path=/data --data-storage-format=BONSAI --p2p-enabled=true --sync-mode=FULL "
          "--max-peers=0 --discovery-enabled=false --rpc-http-enabled=true "
          "--rpc-http-host=0.0.0.0 --rpc-http-port=8545 "
          "--rpc-http-api=ETH,NET,DEBUG,MINER,NET,PERM,ADMIN,TXPOOL,WEB3 "
@@ -114,6 +114,58 @@ Test(command, an_extra_argument_removes_only_an_earlier_one_with_an_equals_sign)
                      "--a=1 --a=2 --http=false --mode snap");
     instance = load_instance(GETH "    command: [x]\n    extra_args: [--override.genesis=/own]\n");
     cr_assert_str_eq(command_of(instance), "x --override.genesis=/own");
+}
+
+Test(command, drop_args_removes_a_default_by_its_text_or_its_name)
+{
+    scratch_write("mine/geth.yaml", "image: i\ngenesis.flag: --g=\nprocess.args: [--p=1]\n"
+                                    "args: [run, --a=1, --ab=1, --b=1, --c, --cd, '--d={datadir}']");
+    const char *dirs = "runner.client_dirs: [mine]\n";
+    const struct rw_instance *instance =
+        load_instance(GETH "    drop_args: [--a, --b=1, --c, '--d={datadir}', --g, --p]\n"
+                           "    extra_args: [--c, --a, '2']\n",
+                      dirs, "runner.container_runtime: process\n");
+    cr_assert_str_empty(warnings());
+    cr_assert_str_eq(command_at(instance, on_host), "run --ab=1 --cd --c --a 2");
+
+    instance = load_instance(GETH "    drop_args: [--b=2, --p, --]\n", dirs);
+    cr_assert_str_eq(command_of(instance),
+                     "run --a=1 --ab=1 --b=1 --c --cd --d=/data --g=/tmp/genesis.json");
+    assert_contains(warnings(), "1.yaml:4: runner.instances[0].drop_args: '--b=2' removes nothing");
+    assert_contains(warnings(), "'--p' removes nothing");
+
+    instance = load_instance(GETH "    command: [--c]\n    drop_args: [--c, --g]\n", dirs);
+    cr_assert_str_eq(command_of(instance), "--c");
+    assert_contains(warnings(), "'--c' removes nothing");
+}
+
+Test(command, has_a_default_flag_once_if_extra_args_repeats_it)
+{
+    scratch_write("mine/geth.yaml", "image: i\nargs: [--a, --mode, full, --z]");
+    cr_assert_str_eq(command_of(load_instance(GETH "    extra_args: [--z, --a, --mode, full]\n",
+                                              "runner.client_dirs: [mine]\n")),
+                     "--mode full --z --a --mode full");
+}
+
+Test(command, besu_starts_without_its_images_script_unless_the_instance_says_otherwise)
+{
+    const char *besu = "runner.instances: [{id: a, client: besu}]\n";
+    cr_assert_str_eq(joined(load_instance(besu)->entrypoint), "/opt/besu/bin/besu");
+    cr_assert_null(*load_instance(besu, "runner.container_runtime: process")->entrypoint);
+    const char *own = "runner.instances: [{id: a, client: besu, entrypoint: [own]}]";
+    cr_assert_str_eq(joined(load_instance(own)->entrypoint), "own");
+}
+
+Test(clients, have_the_rollback_calls_that_their_sources_have)
+{
+    for (const char *const *name = RW_ARGV("geth", "besu", "erigon", "ethrex", "nimbus"); *name;
+         name++) {
+        const struct rw_client_definition *client = instance_of(*name)->client;
+        cr_assert_str_eq(client->rollback_method, "debug_setHead");
+        cr_assert(rw_streq(*name, "besu") ? rw_streq(client->rollback_extra_params, "[true]")
+                                          : !client->rollback_extra_params);
+    }
+    cr_assert_null(instance_of("reth")->client->rollback_method);
 }
 
 Test(command, fills_in_only_known_placeholders)
@@ -190,6 +242,10 @@ Test(clients, a_users_own_file_comes_first_and_is_checked)
     cr_assert_str_eq(command_of(load_instance(GETH, dirs)), "$HOME");
     scratch_write("mine/geth.yml", "args: [a]\nrollback: {method: m, param: hex}\n");
     assert_refused("mine/geth.yml:2: rollback.param: 'hex' is not one of", GETH, dirs);
+    scratch_write("mine/geth.yml", "args: [a]\nrollback: {method: m, pause: p}\n");
+    assert_refused("'pause' and 'resume' need each other", GETH, dirs);
+    scratch_write("mine/geth.yml", "args: [a]\nrollback: {method: m, extra_params: {a: b}}\n");
+    assert_refused("mine/geth.yml:2: rollback.extra_params", GETH, dirs);
     scratch_write("mine/geth.yml", "args: [a]\nfiles: {../x: y}\n");
     assert_refused("not a plain file name", GETH, dirs);
 }
