@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The forms in which every command takes its flags and operands.
+# shellcheck disable=SC2154 # bench sets $dir
 
 load lib/common
 load lib/reference

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A chain: its blocks follow each other without a reset, and a repeat rewinds to the start.
+# shellcheck disable=SC2154 # bench sets $dir
 
 load ../lib/common
 load ../lib/reference
