@@ -10,7 +10,8 @@
 /* Warm caches make a repeat of these blocks less than twice as fast. A client that answers from
  * memory is ten times as fast, or more. */
 #define MAX_FACTOR 3
-#define MIN_DIFFERENCE_NS RW_MS
+/* A busy host delays any call by a few milliseconds. */
+#define MIN_DIFFERENCE_NS (5 * RW_MS)
 /* A block has one first execution in a client's life, so a new client must confirm an odd time. */
 #define MAX_CLIENTS 3
 

@@ -128,3 +128,17 @@ YAML
     expect_run 0 "3 tests in a row needed a full reset"
     expect_caches cccc
 }
+
+@test "a chain is checked between its passes, and never within one" {
+    reference_suite --tests 1 --blocks 3 -- "${data[@]}"
+    grep newPayload suite/testing/t0001.txt >payloads.jsonl
+    benchmark_keys 'repeats: 2, tests: {source: {local: null, chain: {payloads: payloads.jsonl}}}'
+    bench "$auto"
+    expect_caches cccccc
+    expect_json "$dir/result.json" '.rewind | [.strategy, .counters.thorough_checks]' '["live-rewind",1]'
+    reference_suite --tests 1 --blocks 3 -- "${data[@]}" "$back_door,block=2"
+    bench "$auto"
+    expect_run 0 "3 checked samples of live-rewind stay"
+    expect_json "$dir/result.json" '[.rewind.strategy, (.tests[].rewind.samples | length)]' \
+        '["container-recreate",2,2,2]'
+}
