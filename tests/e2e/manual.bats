@@ -80,6 +80,8 @@ small_suite() {
     expect_run 0 t0001 "workload,tests,mgas_per_s"
     follow docs/reference/generate.md 'BENCHMARKOOR_'
     expect_run 0 "Strategy: container-recreate" "3 tests: 3 ok"
+    follow docs/reference/running.md 'clients check' 'check geth' 'check reference'
+    expect_run 0 "Repeat/first"
     follow docs/reference/running.md 'cleanup'
     expect_run 0 "No dead run"
 }
