@@ -23,12 +23,17 @@
 #include "live-rewind/tracee/stub.h"
 
 #define SECOND_NS 1000000000LL
+/* Ending and reviving every thread is most of a rewind's cost, so the clock may run this far ahead.
+ * The client then meets no timer that a test of this length would not meet. */
+#define TOLERATED_JUMP_NS (SECOND_NS / 2)
 
 static const char *const shifted_clocks[] = {"monotonic", "boottime"};
 
 struct clocks {
     enum { CLOCKS_JUMP, CLOCKS_GO, CLOCKS_NAMESPACE } way;
     uint64_t captured_at_ns;
+    uint64_t set_at_ns; /* At this time, the client's clock last showed that of the capture. */
+    bool is_due;        /* This rewind enters a new namespace. */
     uint64_t clock_gettime;                       /* This is an address in the client's vDSO. */
     int64_t offsets_ns[LR_COUNT(shifted_clocks)]; /* The client's first namespace had these. */
 };
@@ -145,7 +150,7 @@ int clocks_capture(struct live *lr)
     struct clocks *clocks = lr->clocks = lr_alloc(lr, sizeof *clocks);
     if (!clocks)
         return -1;
-    clocks->captured_at_ns = lr_now_ns();
+    clocks->captured_at_ns = clocks->set_at_ns = lr_now_ns();
     if (lr_option_is(lr, "clock", "jump"))
         return 0;
     bool insists = lr_option_is(lr, "clock", "namespace");
@@ -168,7 +173,10 @@ int clocks_capture(struct live *lr)
 
 bool clocks_need_one_thread(struct live *lr)
 {
-    return lr->clocks->way == CLOCKS_NAMESPACE;
+    struct clocks *clocks = lr->clocks;
+    clocks->is_due =
+        clocks->way == CLOCKS_NAMESPACE && lr_now_ns() - clocks->set_at_ns > TOLERATED_JUMP_NS;
+    return clocks->is_due;
 }
 
 static int enter_new_namespace(struct live *lr, uint64_t behind_ns)
@@ -200,16 +208,16 @@ static int enter_new_namespace(struct live *lr, uint64_t behind_ns)
 
 int clocks_restore(struct live *lr)
 {
-    uint64_t behind_ns = lr_now_ns() - lr->clocks->captured_at_ns;
-    switch (lr->clocks->way) {
-    case CLOCKS_GO:
-        return set_go_clock(lr, behind_ns);
-    case CLOCKS_NAMESPACE:
-        return enter_new_namespace(lr, behind_ns);
-    default:
-        lr_count(lr, "clock_jump_ns", behind_ns);
+    struct clocks *clocks = lr->clocks;
+    uint64_t now_ns = lr_now_ns();
+    if (clocks->way == CLOCKS_GO)
+        return set_go_clock(lr, now_ns - clocks->captured_at_ns);
+    if (!clocks->is_due) {
+        lr_count(lr, "clock_jump_ns", now_ns - clocks->set_at_ns);
         return 0;
     }
+    clocks->set_at_ns = now_ns;
+    return enter_new_namespace(lr, now_ns - clocks->captured_at_ns);
 }
 
 void clocks_free(struct live *lr)

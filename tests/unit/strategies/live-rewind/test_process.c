@@ -277,13 +277,13 @@ static int64_t victim_lag_ns(void)
     return ours - strtoll(scratch_read("clock"), NULL, 10);
 }
 
-static void expect_clock_goes_back(victim_step *also)
+static void expect_clock_goes_back(useconds_t after, victim_step *also)
 {
     int64_t before_capture = clock_ns(CLOCK_MONOTONIC);
     host_capture();
     int64_t captured = clock_ns(CLOCK_MONOTONIC);
     for (int round = 0; round < 3; round++) {
-        usleep(200000);
+        usleep(after);
         int64_t passed = clock_ns(CLOCK_MONOTONIC) - captured;
         host_rewind();
         int64_t asked = clock_ns(CLOCK_MONOTONIC);
@@ -300,7 +300,24 @@ Test(live_process, the_clock_goes_back_with_a_time_namespace)
 {
     need_root();
     victim_start("clock=namespace", start_worker);
-    expect_clock_goes_back(worker_ends_well);
+    expect_clock_goes_back(510000, worker_ends_well);
+}
+
+Test(live_process, short_tests_do_not_add_up_to_a_jump_of_over_half_a_second)
+{
+    need_root();
+    victim_start("clock=namespace verify=off", start_worker);
+    host_capture();
+    int64_t captured = clock_ns(CLOCK_MONOTONIC);
+    for (int round = 0; round < 8; round++) {
+        usleep(100000);
+        int64_t passed = clock_ns(CLOCK_MONOTONIC) - captured;
+        host_rewind();
+        int64_t asked = clock_ns(CLOCK_MONOTONIC);
+        int64_t lag = victim_lag_ns();
+        cr_assert(lag + (clock_ns(CLOCK_MONOTONIC) - asked) + 500000000 >= passed);
+    }
+    victim_stop();
 }
 
 static bool become_go_program(void)
@@ -318,7 +335,7 @@ Test(live_process, the_clock_of_a_go_program_goes_back_without_privileges)
     setenv("GOCACHE", scratch_path("go-cache"), 0);
     assert_ok(rw_exec(RW_ARGV("go", "build", "-o", scratch_path("clock"), source), NULL, &err));
     victim_start("", become_go_program);
-    expect_clock_goes_back(nothing);
+    expect_clock_goes_back(200000, nothing);
 }
 
 Test(live_process, a_clock_that_jumps_is_counted)
