@@ -33,14 +33,20 @@ static void *take_items(void *argument)
     return NULL;
 }
 
+size_t parallel_workers(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0
+               ? lr_min((size_t)CPU_COUNT(&cpus), MAX_WORKERS)
+               : 1;
+}
+
 void *parallel_each(struct live *lr, void *items, size_t count, size_t item_size,
                     int (*job)(struct live *lr, void *item))
 {
     struct work work = {
         .lr = lr, .items = items, .count = count, .item_size = item_size, .job = job};
-    cpu_set_t cpus;
-    size_t wanted = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
-    wanted = lr_min(lr_min(wanted, MAX_WORKERS), count);
+    size_t wanted = lr_min(parallel_workers(), count);
 
     /* Signals stay with the thread that the core knows. */
     sigset_t all;
@@ -52,6 +58,8 @@ void *parallel_each(struct live *lr, void *items, size_t count, size_t item_size
     /* The scheduler often queues a new thread behind its parent, for longer than the work takes. */
     pthread_attr_t elsewhere;
     pthread_attr_init(&elsewhere);
+    cpu_set_t cpus = {0};
+    sched_getaffinity(0, sizeof cpus, &cpus);
     CPU_CLR((size_t)sched_getcpu(), &cpus);
     pthread_attr_setaffinity_np(&elsewhere, sizeof cpus, &cpus);
     while (started + 1 < wanted &&

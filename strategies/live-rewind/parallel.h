@@ -10,3 +10,5 @@ void *parallel_each(struct live *lr, void *items, size_t count, size_t item_size
 
 #define lr_parallel(lr, array, job)                                                                \
     parallel_each(lr, (array)->at, (array)->count, sizeof *(array)->at, job)
+/* How many threads that is at most. */
+size_t parallel_workers(void);

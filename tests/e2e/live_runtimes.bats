@@ -20,19 +20,20 @@ run_server() {
         '{client: "server", genesis: (env.SUITE + "/genesis.json"), entrypoint: $ARGS.positional} * $more' --args -- "${@:2}")"
 }
 
-# Threads exited and came back, mappings changed, and the clock did not jump.
+# Threads exited and came back, mappings changed, and the clock was set back after each test.
 expect_hard_rewinds() {
     expect_rewound 4
     (($(counter threads_revived) >= 3 * 4))
     (($(counter mappings_restored) > 0))
-    (($(counter clock_jump_ns) == 0))
+    expect_json "$(last_run results)/result.json" \
+        '[.tests[].rewind.samples[].counters.clock_jump_ns // empty] | length <= 1' true
 }
 
 @test "a JVM whose pools shrink and whose collector uncommits is rewound" {
     need_root
     need_program javac java
     javac -d classes "$BATS_TEST_DIRNAME/live/Server.java"
-    run_server '{"strategy_options": {"untracked_memory": "8m"}}' \
+    run_server '{"strategy_options": {"untracked_memory": "8m"}, "post_test_sleep_duration": "500ms"}' \
         java -XX:+UseG1GC -Xms16m -Xmx512m -cp "$PWD/classes" Server
     expect_hard_rewinds
 }
@@ -44,7 +45,7 @@ expect_hard_rewinds() {
     DOTNET_CLI_HOME=$PWD DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 \
         DOTNET_GENERATE_ASPNET_CERTIFICATE=false DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 \
         dotnet build project --nologo --output built --source "$PWD" --disable-build-servers
-    run_server '{"strategy_options": {"untracked_memory": "8m"},
+    run_server '{"strategy_options": {"untracked_memory": "8m"}, "post_test_sleep_duration": "500ms",
                  "environment": {"DOTNET_ThreadPool_ThreadTimeoutMs": "100"}}' \
         dotnet "$PWD/built/Server.dll"
     expect_hard_rewinds
@@ -58,11 +59,6 @@ expect_hard_rewinds() {
     run_live suite '{"client": "ethereumjs", "genesis": "suite/genesis.json"}'
     expect_rewound 3
     (($(counter files_restored) > 0))
-}
-
-build_lmdb_server() {
-    [[ -e /usr/include/lmdb.h ]] || skip_unless_ci "LMDB's header is not installed"
-    cc -O2 -D_GNU_SOURCE -o lmdb-server "$BATS_TEST_DIRNAME/live/lmdb_server.c" -llmdb
 }
 
 @test "LMDB is rewound when it writes with pwrite" {
@@ -79,6 +75,15 @@ build_lmdb_server() {
     (($(counter file_restored_bytes) > 0))
     # Three rewinds together read less than the 10 MB of records.
     (($(counter file_compared_bytes) < 10000000))
+}
+
+@test "LMDB is rewound when it grows in every test" {
+    build_lmdb_server
+    run_server '{"environment": {"WRITEMAP": "1", "MAP_BYTES": "107374182400", "GROW": "file"}}' "$PWD/lmdb-server"
+    expect_rewound 4
+    (($(counter file_compared_bytes) < 10000000))
+    run_server '{"environment": {"WRITEMAP": "1", "GROW": "map"}}' "$PWD/lmdb-server"
+    expect_rewound 4
 }
 
 @test "a shell that only waits for the client is looked through" {

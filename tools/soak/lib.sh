@@ -45,6 +45,12 @@ from_start_dir() {
     (cd "$START_DIR" && realpath -m -- "$1")
 }
 
+# Prints the keys of an instance of reth if the flag --reth names its program, and otherwise of geth.
+client_keys() {
+    jq -cn --arg reth "${reth:+$(from_start_dir "$reth")}" --arg genesis "$1/genesis.json" \
+        'if $reth == "" then {client: "geth"} else {client: "reth", executable: $reth, genesis: $genesis} end'
+}
+
 # Runs a command, and shows its output only if it fails.
 quietly() {
     "$@" >last.log 2>&1 || {

@@ -3,9 +3,14 @@
 #include <limits.h>
 
 #include "live-rewind/memory/store.h"
+#include "live-rewind/parallel.h"
 #include "live-rewind/tracee/remote.h"
+#include "live-rewind/tracee/tracee.h"
 
 #define CALL_BYTES (PATH_MAX / sizeof(struct stub_hash) * LR_PAGE)
+
+/* One thread's share of a batch. A smaller one is not worth waking a thread for. */
+enum { LEAST_SHARE_PAGES = 512, MOST_SHARE_PAGES = 4096, MOST_SHARE_CALLS = 1024 };
 
 static bool equal(struct stub_hash a, struct stub_hash b)
 {
@@ -24,11 +29,25 @@ static struct stub_hash saved_hash(struct live *lr, const struct block *block, u
 /* A failure, such as a guard page in the way, only means that every page is written back. */
 static bool hash_in_client(struct live *lr, const lr_ranges *pages, struct stub_hash *out)
 {
+    size_t workers = lr_min(parallel_workers(), lr->tracee->threads.count);
+    size_t share = lr_max(ranges_bytes(pages) / LR_PAGE / workers + 1, LEAST_SHARE_PAGES);
+    share = lr_min(share, MOST_SHARE_PAGES);
+    size_t worker = 0, queued_pages = 0, queued_calls = 0;
     lr_each (range, pages) {
         for (uint64_t at = range->start; at < range->end; at += CALL_BYTES) {
             size_t count = lr_min(CALL_BYTES, range->end - at) / LR_PAGE;
             remote_queue_hash(lr, at, count, out);
             out += count;
+            queued_pages += count;
+            if (queued_pages < share && ++queued_calls < MOST_SHARE_CALLS)
+                continue;
+            queued_pages = queued_calls = 0;
+            /* The main thread comes last, since it also gets whatever is left. */
+            worker = (worker + 1) % workers;
+            if (worker)
+                remote_assign(lr, lr->tracee->threads.at[worker].tid);
+            else if (remote_flush(lr) < 0)
+                return false;
         }
     }
     return remote_flush(lr) == 0;

@@ -12,7 +12,7 @@
 #include "live-rewind/tracee/proc.h"
 #include "live-rewind/tracee/tracee.h"
 
-enum { MAX_CALLS = 1024, DATA_BYTES = 256 << 10, DATA_RESERVE = 2 * PATH_MAX, MAX_ERRNO = 4095 };
+enum { MAX_CALLS = 4096, DATA_BYTES = 256 << 10, DATA_RESERVE = 2 * PATH_MAX, MAX_ERRNO = 4095 };
 enum {
     CLOCK_AT = LR_PAGE,
     CALLS_AT = 2 * LR_PAGE,
@@ -95,9 +95,11 @@ static int run_batch(struct live *lr)
     lr_each (assignment, &remote->assignments)
         if (start_calls(lr, assignment) < 0)
             return -1;
+    int status = 0;
     lr_each (assignment, &remote->assignments)
-        if (tracee_await(lr, assignment->tid, SIGSTOP) < 0)
-            return -1;
+        status |= tracee_await(lr, assignment->tid, SIGSTOP);
+    if (status < 0)
+        return -1;
     if (proc_peek(lr, remote->base + CALLS_AT, remote->calls, call_bytes) < 0 ||
         (remote->copies.count &&
          proc_peek(lr, remote->base + DATA_AT, remote->data, remote->data_bytes) < 0))

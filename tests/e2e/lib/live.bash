@@ -23,3 +23,8 @@ expect_rewound() {
 counter() {
     jq --arg name "$1" '.rewind.counters[$name] // 0' "$(last_run results)/result.json"
 }
+
+build_lmdb_server() {
+    [[ -e /usr/include/lmdb.h ]] || skip_unless_ci "LMDB's header is not installed"
+    cc -O2 -D_GNU_SOURCE -o lmdb-server "$REPO/tests/e2e/live/lmdb_server.c" -llmdb
+}

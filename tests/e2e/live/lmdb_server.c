@@ -2,7 +2,10 @@
  * its state root is a digest of every record.
  *
  * With WRITEMAP in its environment it writes through the shared mapping, as MDBX does for reth and
- * Erigon. With LEAVE_CHILD, each block after the first leaves a child process behind. */
+ * Erigon. With LEAVE_CHILD, each block after the first leaves a child process behind.
+ * MAP_BYTES sets the size of the mapping, and FILL_BYTES fills that much of its unused end with
+ * data. With GROW set to "file" or "map", each block after the first extends the file, or the
+ * mapping too. */
 #include <arpa/inet.h>
 #include <lmdb.h>
 #include <poll.h>
@@ -15,7 +18,7 @@
 
 #define VALID "{\"status\":\"VALID\"}"
 
-enum { RECORDS = 8000, TEXT_BYTES = 512 };
+enum { RECORDS = 8000, TEXT_BYTES = 512, GROWTH_BYTES = 256 << 20 };
 
 struct head {
     unsigned number;
@@ -23,6 +26,8 @@ struct head {
 };
 
 static MDB_env *env;
+static size_t map_bytes;
+static int file;
 static MDB_dbi table;
 static MDB_val head_key = {4, "head"};
 
@@ -32,6 +37,28 @@ static void must(int status)
         (void)fprintf(stderr, "%s\n", mdb_strerror(status));
         exit(1);
     }
+}
+
+static const char *setting(const char *name, const char *otherwise)
+{
+    const char *value = getenv(name);
+    return value ? value : otherwise;
+}
+
+static void fill(size_t bytes)
+{
+    static char filler[1 << 20];
+    memset(filler, 1, sizeof filler);
+    for (size_t done = sizeof filler; done <= bytes; done += sizeof filler)
+        must(pwrite(file, filler, sizeof filler, (off_t)(map_bytes - done)) != sizeof filler);
+}
+
+static void grow(void)
+{
+    if (strcmp(setting("GROW", ""), "file") == 0)
+        must(ftruncate(file, (off_t)(map_bytes += GROWTH_BYTES)));
+    if (strcmp(setting("GROW", ""), "map") == 0)
+        must(mdb_env_set_mapsize(env, map_bytes += GROWTH_BYTES));
 }
 
 static struct head read_head(MDB_txn *txn)
@@ -65,6 +92,8 @@ static void execute(const char *hash)
     memcpy(head.hash, hash, 66);
     must(mdb_put(txn, table, &head_key, &(MDB_val){sizeof head, &head}, 0));
     must(mdb_txn_commit(txn));
+    if (head.number > 1)
+        grow();
 }
 
 static const char *describe_head(char text[TEXT_BYTES])
@@ -139,8 +168,11 @@ int main(int argc, char **argv)
     MDB_txn *txn;
     must(argc < 4);
     must(mdb_env_create(&env));
-    must(mdb_env_set_mapsize(env, 256 << 20));
+    map_bytes = strtoull(setting("MAP_BYTES", "268435456"), NULL, 10);
+    must(mdb_env_set_mapsize(env, map_bytes));
     must(mdb_env_open(env, argv[1], getenv("WRITEMAP") ? MDB_WRITEMAP : 0, 0600));
+    must(mdb_env_get_fd(env, &file));
+    fill(strtoull(setting("FILL_BYTES", "0"), NULL, 10));
     must(mdb_txn_begin(env, NULL, 0, &txn));
     must(mdb_dbi_open(txn, NULL, 0, &table));
     must(mdb_txn_commit(txn));
