@@ -46,3 +46,20 @@ setup() {
     [[ $(sed -n 's/.*call engine_newPayload.*/B/p; s/.*call debug_trace.*/T/p' "$dir/container.log" |
         tr -d '\n') == BBBBBBBTBT ]]
 }
+
+@test "a resumed run counts only what is lacking, and merge joins the shards' counts" {
+    reference_suite --tests 3
+    local keys='opcode_extraction: {enabled: true}'
+    bench "$keys" -- --shard 2/2
+    local first=$dir names
+    mapfile -t names < <(jq -r '.tests | keys[]' "$first/result.json")
+    jq -n --arg name "${names[0]}" '{($name): [{ADD: 1}]}' >"$first/test-opcodes.json"
+    bench "$keys" -- --shard 2/2 --resume "$first"
+    expect_run 0 "${names[1]}: its opcodes could not be counted"
+    [[ $output != *"${names[0]}: its opcodes"* ]]
+
+    bench "$keys" -- --shard 1/2
+    jq '.tests | map_values([{MUL: 2}])' "$dir/result.json" >"$dir/test-opcodes.json"
+    rewind-bench merge "$first" "$dir" --out merged
+    expect_json merged/test-opcodes.json '[.[]]' '[[{"MUL":2}],[{"ADD":1}]]'
+}

@@ -55,17 +55,18 @@ print(*(last[key] for key in ("operation", "slowest_client", "gas_now", "gas_at_
     need_program evm-gasfit
     write_run quick 1
     write_run slow 2
-    rewind-bench reprice results/runs/* --export-gasfit export --format json >prices.json
-    sed -i 's/^models:$/&\n  presets: [arithmetic_mul]/' export/config.yaml
-    evm-gasfit run --config export/config.yaml --runtimes export/runtimes.csv \
-        --opcounts export/opcounts.json --out fit
+    local add_preset="sed -i 's/^models:\$/models:\\n  presets: [arithmetic_mul]/' out/gasfit/config.yaml"
+    follow docs/guides/pricing.md 'evm-gasfit run' out/prices/ results/ out/prices.json prices.json \
+        'evm-gasfit run' "$add_preset; evm-gasfit run"
+    expect_run 0
+    local fit=out/gasfit/fit
     # The preset finds both of its workloads.
-    [[ $(grep -c 'presets\[arithmetic_mul\],36,' fit/results.csv) == 2 ]]
-    sed -i /presets/d fit/results.csv
-    run python3 "$BATS_TEST_DIRNAME/lib/gasfit.py" prices.json fit
+    [[ $(grep -c 'presets\[arithmetic_mul\],36,' $fit/results.csv) == 2 ]]
+    sed -i /presets/d $fit/results.csv
+    run python3 "$BATS_TEST_DIRNAME/lib/gasfit.py" prices.json $fit
     expect_run 0
     [[ $(grep -c '^agree: .* from 18 samples$' <<<"$output") == 10 ]]
-    grep '^control_jumpdest,slow,' fit/new_gas.csv
+    grep control_jumpdest $fit/new_gas_proposal.md
 }
 
 @test "an export replaces only an earlier one, and needs counts" {
@@ -83,4 +84,25 @@ print(*(last[key] for key in ("operation", "slowest_client", "gas_now", "gas_at_
     expect_run 0 "opcode counts are left out" "Workloads without opcode counts: 5"
     run rewind-bench reprice results/runs/a --export-gasfit other
     expect_run 2 "there is nothing to export"
+}
+
+@test "the guide prices a workload of the reader's own, whose counts are those that geth traces" {
+    need_program geth
+    mkdir out
+    block yaml docs/guides/pricing.md mine/smod >out/workloads.yaml
+    block yaml docs/guides/pricing.md 'id: reth' | sed 's/repeats: [0-9]*/repeats: 1/' >out/clients.yaml
+    # Without reth the guide runs on geth alone, and the run that counts is the second column.
+    command -v reth >/dev/null || sed -i '/id: reth/d; s/: auto/: rpc-debug-setHead/' out/clients.yaml
+    follow docs/guides/pricing.md 'generate --workloads' '--gas 10M' '--gas 500k --tests 6'
+    expect_run 0 "6 tests: 6 ok" "geth ns"
+    grep -E '^  mine/keccak_256_bytes +KECCAK256 .* 78 ' <<<"$output"
+    if command -v reth >/dev/null; then expect_run 0 "reth: run"; fi
+
+    echo 'runner: {instances: [{id: counts, client: geth, opcode_extraction: {enabled: true}}]}' >count.yaml
+    rewind-bench run --config out/price-suite/config.yaml --config out/clients.yaml --config count.yaml \
+        --filter keccak
+    expect_json out/prices/runs/*_counts/test-opcodes.json \
+        "[length, all(to_entries[]; .value == [$(<out/price-suite/opcodes.json)[.key]])]" '[2,true]'
+    follow docs/guides/pricing.md 'summary'
+    expect_run 0 "geometric mean of the 2 common tests" "wrote out/prices.html"
 }
