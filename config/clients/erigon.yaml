@@ -34,6 +34,11 @@ rollback:
   method: debug_setHead
   param: hex-number
 block_log_format: erigon
+compaction:
+  args: [db, compact, "--datadir={datadir}"]
+  inspect_args: [seg, du, --verbose, "--datadir={datadir}"]
+  prepare:
+    seg-retire: seg retire --datadir={datadir}
 process:
   # It has no flag for the address of its peer port, so a run warns of that port.
   drop_args: [--http.vhosts=*, --http.corsdomain=*, --authrpc.vhosts=*]

@@ -49,6 +49,9 @@ rollback:
   depth: 127
   depth_probe: debug_getTrieFlushInterval
 block_log_format: geth
+compaction:
+  args: [db, compact, "--datadir={datadir}"]
+  inspect_args: [db, inspect, "--datadir={datadir}"]
 process:
   # --port=0 listens for peers on every interface, and the wildcards admit any web page.
   drop_args: [--port=0, --http.vhosts=*, --http.corsdomain=*, --authrpc.vhosts=*]

@@ -128,8 +128,10 @@ static const struct rw_option runner_keys[] = {
                  .rows = rw_datadir_keys))),
     RW_GROUP("instances", LIST, "The clients to run, one after another. At least one.",
              .rows = rw_instance_keys),
-    RW_NOT_SUPPORTED("live_reporting", "send live reports"),
-    RW_NOT_SUPPORTED("storage_probe", "probe the disk"),
+    RW_KEY("live_reporting", SECTION, live_reporting, "Reports to a benchmarkoor API server.",
+           .rows = rw_live_reporting_keys),
+    RW_KEY("storage_probe", SECTION, storage_probe, "A test of the datadir's disk, with fio.",
+           .rows = rw_storage_probe_keys),
     RW_GROUP("docker_network", IGNORED, "it is obsolete; the key is now container_network"),
     {0},
 };

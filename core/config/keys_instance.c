@@ -147,7 +147,8 @@ const struct rw_option rw_shared_keys[] = {
         RW_KEY("enabled", BOOL, opcode_extraction.enabled, "Write the run's `test-opcodes.json`."),
         RW_KEY("timeout", DURATION, opcode_extraction.timeout_ns, "The limit for one block's trace.",
                .fallback = "2m", .flags = RW_OPT_POSITIVE))),
-    RW_NOT_SUPPORTED("db_compaction", "compact the client's database"),
+    RW_KEY("db_compaction", SECTION, compaction, "Compacts the client's database before the tests.",
+           .rows = rw_compaction_keys),
     {0},
 };
 

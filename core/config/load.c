@@ -99,6 +99,14 @@ static int check_chain(const struct rw_plan *plan, const struct rw_node *benchma
                         "of their turn; set the chain's own 'warmup' instead");
 }
 
+static int finish_runner(struct rw_plan *plan, const struct rw_node *runner, struct rw_error *err)
+{
+    if (rw_storage_probe_check(&plan->storage_probe, err) < 0)
+        return rw_node_wrap(rw_node_get(runner, "storage_probe"), err);
+    return rw_finish_live_reporting(&plan->live_reporting, rw_node_get(runner, "live_reporting"),
+                                    err);
+}
+
 static void put_flag(struct rw_arena *arena, struct rw_node *root, const char *const sections[],
                      const char *key, const char *value, const char *flag)
 {
@@ -150,8 +158,10 @@ static int load(struct rw_plan *plan, const char *const files[],
         plan->tmp_datadir = rw_arena_format(plan->arena, "%s", rw_temp_root());
     if (!plan->cache_dir)
         plan->cache_dir = plan->tmp_cachedir ? plan->tmp_cachedir : default_cache_dir(plan->arena);
-    if (!without_instances && (rw_load_instances(plan, root, options, err) < 0 ||
-                               finish_compare_until(plan, benchmark, err) < 0))
+    if (!without_instances &&
+        (finish_runner(plan, rw_node_get(root, "runner"), err) < 0 ||
+         rw_load_instances(plan, root, options, err) < 0 || rw_check_compactions(plan, err) < 0 ||
+         finish_compare_until(plan, benchmark, err) < 0))
         return -1;
     rw_finish_secrets(plan);
     return 0;

@@ -18,6 +18,8 @@ int rw_load_instances(struct rw_plan *plan, struct rw_node *root,
 /* Completes a decoded instance and checks how its keys go together. */
 int rw_finish_instance(struct rw_plan *plan, struct rw_instance *instance, struct rw_error *err);
 int rw_finish_limits(struct rw_arena *arena, struct rw_instance *instance, struct rw_error *err);
+/* Checks each selected instance's `db_compaction` against its client and its datadir. */
+int rw_check_compactions(const struct rw_plan *plan, struct rw_error *err);
 /* Checks the filter, and decodes and checks the one source that `node` names. */
 int rw_finish_suite(struct rw_arena *arena, struct rw_suite_spec *spec, const struct rw_node *node,
                     struct rw_error *err);

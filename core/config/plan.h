@@ -7,9 +7,12 @@
 
 #include "core/base/options.h"
 #include "core/config/client/definition.h"
+#include "core/config/compaction.h"
+#include "core/config/live_reporting.h"
 #include "core/config/profiler.h"
 #include "core/datadir/datadir.h"
 #include "core/host/cgroup.h"
+#include "core/host/storage_probe.h"
 #include "core/json/tree.h"
 #include "core/runtime/launch.h"
 #include "results/publish/s3/s3.h"
@@ -95,6 +98,7 @@ struct rw_instance {
         bool enabled;
         int64_t timeout_ns;
     } opcode_extraction;
+    struct rw_plan_compaction compaction;
     struct rw_plan_limits limits;
     struct rw_plan_profiler profiler;
 
@@ -114,6 +118,8 @@ struct rw_plan {
     const char *drop_caches_path, *cpu_sysfs_path;
     const char *github_token;
     const char *const *plugin_dirs, *const *client_dirs;
+    struct rw_plan_live_reporting live_reporting;
+    struct rw_storage_probe storage_probe;
 
     const char *results_dir;
     struct rw_owner results_owner;

@@ -75,6 +75,21 @@ static void add_virtualization(cJSON *facts, const char *cpuinfo)
     cJSON_AddStringToObject(facts, "virtualization_role", role);
 }
 
+static void add_topology(cJSON *facts, const char *cpu_sysfs, const struct rw_cpus *cpus)
+{
+    cJSON *threads = cJSON_AddArrayToObject(facts, "cpu_topology");
+    for (size_t i = 0; i < cpus->count; i++) {
+        cJSON *thread = cJSON_CreateObject();
+        uint64_t socket;
+        cJSON_AddNumberToObject(thread, "id", (double)cpus->items[i].id);
+        cJSON_AddNumberToObject(thread, "core", (double)cpus->items[i].core);
+        if (rw_sysfs_number(&socket, "%s/cpu%ju/topology/physical_package_id", cpu_sysfs,
+                            (uintmax_t)cpus->items[i].id))
+            cJSON_AddNumberToObject(thread, "socket", (double)socket);
+        cJSON_AddItemToArray(threads, thread);
+    }
+}
+
 cJSON *rw_system_facts(const char *cpu_sysfs)
 {
     struct utsname names = {0};
@@ -106,5 +121,7 @@ cJSON *rw_system_facts(const char *cpu_sysfs)
     cJSON_AddNumberToObject(facts, "cpu_cache_kb", number_field(cpuinfo, "cache size"));
     cJSON_AddNumberToObject(facts, "memory_total_gb",
                             number_field(meminfo, "MemTotal") * (double)RW_KIB / (double)RW_GIB);
+    if (cpus.has_topology)
+        add_topology(facts, cpu_sysfs, &cpus);
     return facts;
 }

@@ -9,6 +9,7 @@
 #include "core/host/run_lock.h"
 #include "core/run/instance/publish.h"
 #include "core/run/instance/schedule.h"
+#include "core/run/live/reporter.h"
 #include "core/run/preflight/dry_run.h"
 #include "core/run/preflight/interleave.h"
 #include "core/run/preflight/preflight.h"
@@ -358,5 +359,6 @@ enum rw_outcome rw_run_plan(const struct rw_plan *plan, const struct rw_run_flag
         outcome = RW_OUTCOME_FAILED;
     if (ran && !rw_cancel_signal() && rw_publish_end(plan, err) < 0)
         outcome = RW_OUTCOME_FAILED;
+    rw_reporters_close();
     return outcome;
 }

@@ -87,6 +87,11 @@ const struct rw_manifest_row rw_manifest_rows[] = {
      .covers = "datadir.source_dir"},
     {ON(REFUSES, WARNS, WARNS), "datadir method", .path = "rewind.datadir_method",
      .other_path = "instance.datadir.method", .covers = "datadir.method", UNLESS_UNKNOWN},
+    {ON(REFUSES, WARNS, REFUSES), "database compaction", .path = "instance.db_compaction.when",
+     .covers = "db_compaction.* definition.compaction.*"},
+    {ON(REFUSES, WARNS, WARNS), "preparation of the compaction",
+     .path = "instance.db_compaction.prepare"},
+    {ON(REFUSES, WARNS, WARNS), "compaction's extra_args", .path = "instance.db_compaction.extra_args"},
     {ON(REFUSES, IS_FREE, IS_FREE), .setting = "datadir.container_dir"},
     {ON(REFUSES, IS_FREE, IS_FREE), .setting = "datadir.schelk_options"},
 
@@ -153,6 +158,7 @@ const struct rw_manifest_row rw_manifest_rows[] = {
                "benchmark.tests.opcode_source.* benchmark.tests.source.archive.opcodes* "
                "opcode_extraction.*"},
     {ON(IS_FREE, IS_FREE, IS_FREE), "time limits", .covers = "run_timeout ready_timeout call_timeout"},
+    {ON(IS_FREE, IS_FREE, IS_FREE), "reports and probes", .covers = "live_reporting.* storage_probe.*"},
     {ON(IS_FREE, IS_FREE, IS_FREE), "secrets", .covers = "github_token client.config.jwt"},
     {ON(IS_FREE, IS_FREE, IS_FREE), "where things are found and kept",
      .covers = "global.env global.directories.cachedir directories.tmp_datadir "

@@ -12,7 +12,7 @@ build=(
     libsecp256k1-dev libunistring-dev libyaml-dev nettle-dev
 )
 test=(
-    bats curl jq libcriterion-dev openssl procps strace time util-linux
+    bats curl fio jq libcriterion-dev openssl procps strace time util-linux
     podman runc conmon netavark containernetworking-plugins iproute2 iptables
     file mandoc python3-jsonschema python3-yaml zsh
     btrfs-progs fuse-overlayfs fuse3 thin-provisioning-tools xfsprogs "$perf"

@@ -54,6 +54,11 @@ const struct rw_option rw_client_keys[] = {
         RW_KEY("disabled_by", TEXTS, result_cache_off,
                "For a cache that is on by default: arguments and variables, as `NAME=value`."),
         RW_KEY("enabled_by", TEXTS, result_cache_on, "The same for one that is off by default."))),
+    RW_GROUP("compaction", SECTION, "Its offline commands for `db_compaction`.", .rows = RW_ROWS(
+        RW_KEY("args", TEXTS, compaction.args, "The arguments that compact its database."),
+        RW_KEY("inspect_args", TEXTS, compaction.inspect_args, "Those that describe it."),
+        RW_KEY("prepare", PAIRS, compaction.prepare,
+               "Steps that may come first, each with its arguments, separated by spaces."))),
     RW_GROUP("criu", SECTION, "What a checkpoint needs.", .rows = RW_ROWS(
         RW_KEY("environment", PAIRS, criu_environment, "Added, after a comma, to these variables.",
                .flags = RW_OPT_KEEPS_CASE),

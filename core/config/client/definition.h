@@ -45,6 +45,11 @@ struct rw_client_definition {
     struct rw_pairs criu_environment; /* These are added to comma-separated variables. */
     struct rw_client_patch criu_patch;
 
+    struct {
+        const char *const *args, *const *inspect_args;
+        struct rw_pairs prepare; /* Each step's arguments are separated by spaces. */
+    } compaction;
+
     const char *block_log_format;
 
     /* These settings apply only under the `process` runtime. */

@@ -61,6 +61,23 @@ static void write_extraction(struct rw_jw *w, const struct rw_instance *instance
     rw_jw_end_object(w);
 }
 
+static void write_compaction(struct rw_jw *w, const struct rw_plan_compaction *compaction)
+{
+    if (!compaction->enabled)
+        return;
+    rw_jw_object(w, "db_compaction");
+    rw_jw_bool(w, "enabled", true);
+    rw_jw_array(w, "when");
+    for (enum rw_compaction_phase phase = 0; phase < RW_COMPACTION_PHASES; phase++)
+        if (rw_compacts(compaction, phase))
+            rw_jw_text(w, NULL, rw_compaction_phases[phase]);
+    rw_jw_end_array(w);
+    write_list(w, "prepare", compaction->prepare);
+    rw_jw_text_if(w, "image", compaction->image);
+    write_list(w, "extra_args", compaction->extra_args);
+    rw_jw_end_object(w);
+}
+
 static void write_throttle_lists(struct rw_jw *w, const struct rw_plan_limits *limits)
 {
     rw_jw_object(w, "blkio_config");
@@ -251,6 +268,7 @@ void rw_instance_describe(struct rw_jw *w, const char *key, const struct rw_plan
     write_duration(w, "post_test_sleep_duration", instance->post_test_sleep_ns);
     write_retry(w, instance, "bootstrap_fcu", &instance->bootstrap_fcu.retry);
     write_extraction(w, instance);
+    write_compaction(w, &instance->compaction);
     write_checkpoint_options(w, rw_node_get(node, "checkpoint_restore_strategy_options"), in_place);
     write_additions(w, plan, instance);
     rw_jw_end_object(w);

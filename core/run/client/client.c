@@ -3,6 +3,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/file.h"
+#include "core/run/client/compaction.h"
 #include "core/run/client/state.h"
 #include "core/run/payloads.h"
 
@@ -26,13 +27,15 @@ static int prepare_datadir(struct rw_client *client, struct rw_error *err)
 
 static int prepare(struct rw_client *client, struct rw_error *err)
 {
-    if (prepare_datadir(client, err) < 0)
+    if (rw_compact_source(&client->spec, &client->timer, err) < 0 ||
+        prepare_datadir(client, err) < 0)
         return -1;
     const char *datadir = client->datadir ? rw_datadir_path(client->datadir) : NULL;
     bool initialised = false;
     if (rw_launch_setup_make(&client->setup, &client->spec, datadir, err) < 0 ||
         (datadir && rw_launch_setup_init(&client->setup, &client->spec, &initialised, err) < 0) ||
-        (initialised && rw_datadir_commit(client->datadir, false, err) < 0))
+        (initialised && rw_datadir_commit(client->datadir, false, err) < 0) ||
+        rw_client_compact_fresh_data(client, err) < 0)
         return -1;
     return rw_task_new(client->spec.context->runtime, &client->setup.launch, &client->task, err);
 }
@@ -168,6 +171,33 @@ int rw_client_remove(struct rw_client *client, struct rw_error *err)
     RW_PHASE(&client->timer, "remove");
     rw_client_disconnect(client);
     return rw_task_remove(client->task, err);
+}
+
+static struct rw_compaction_target compaction_target(struct rw_client *client)
+{
+    return (struct rw_compaction_target){&client->spec, &client->setup, client->datadir,
+                                         &client->timer};
+}
+
+bool rw_client_needs_compaction(struct rw_client *client, enum rw_compaction_phase phase,
+                                bool has_new_blocks)
+{
+    struct rw_compaction_target target = compaction_target(client);
+    return rw_compaction_is_due(&target, phase, has_new_blocks);
+}
+
+int rw_client_compact(struct rw_client *client, enum rw_compaction_phase phase,
+                      struct rw_error *err)
+{
+    struct rw_compaction_target target = compaction_target(client);
+    return rw_compact(&target, phase, err);
+}
+
+int rw_client_compact_fresh_data(struct rw_client *client, struct rw_error *err)
+{
+    return rw_client_needs_compaction(client, RW_BEFORE_PRE_RUNS, false)
+               ? rw_client_compact(client, RW_BEFORE_PRE_RUNS, err)
+               : 0;
 }
 
 bool rw_client_died(struct rw_client *client, struct rw_error *err)

@@ -43,6 +43,14 @@ void rw_client_expect(struct rw_client *client, const struct rw_block *baseline,
 /* With a grace, the client may first finish its work, so that it can save its state. */
 int rw_client_stop(struct rw_client *client, int64_t grace_ns, struct rw_error *err);
 int rw_client_remove(struct rw_client *client, struct rw_error *err);
+/* These are the functions of compaction.h for this client, which must be stopped to be compacted.
+ */
+bool rw_client_needs_compaction(struct rw_client *client, enum rw_compaction_phase phase,
+                                bool has_new_blocks);
+int rw_client_compact(struct rw_client *client, enum rw_compaction_phase phase,
+                      struct rw_error *err);
+/* Does the phase before the pre-run steps, if it is due. Opening a client includes this. */
+int rw_client_compact_fresh_data(struct rw_client *client, struct rw_error *err);
 /* After a failed call: whether the client has died, which is then added to `err`. */
 bool rw_client_died(struct rw_client *client, struct rw_error *err);
 /* Adds the client's last log lines to `err`. */

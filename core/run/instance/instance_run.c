@@ -9,6 +9,8 @@
 #include "core/host/run_lock.h"
 #include "core/run/instance/fallback.h"
 #include "core/run/instance/publish.h"
+#include "core/run/instance/storage.h"
+#include "core/run/live/reporter.h"
 #include "core/run/opcodes/extraction.h"
 #include "core/run/preflight/preflight.h"
 #include "core/runtime/pins.h"
@@ -105,6 +107,9 @@ void rw_instance_run_begin(struct rw_instance_run *run, const char *const partne
         return;
     enter(run);
     int result = rw_record_begin(record, partners, &err);
+    if (result == 0)
+        rw_reporter_start(&record->context->plan->live_reporting,
+                          rw_results_paths(record->results)->dir);
     if (result == 0 && !run->ended) {
         announce(record);
         result = rw_runtime_fetch_image(record->context->runtime, instance->image,
@@ -241,7 +246,8 @@ static int start(struct rw_instance_run *run, const struct rw_genesis_group *gro
     bool is_booted = !run->is_booting && (run->client = rw_boot_ahead_take(&run->ahead, group));
     if (!run->is_booting && adopt_client(run, group, restart_clock, err) < 0)
         return -1;
-    if ((!is_booted && boot(run, later, err) < 0) ||
+    if (rw_record_storage(record, run->client, err) < 0 ||
+        (!is_booted && boot(run, later, err) < 0) ||
         rw_record_update(record, run->client, NULL, err) < 0)
         return -1;
     note_program(run);
@@ -435,6 +441,7 @@ enum rw_outcome rw_instance_run_finish(struct rw_instance_run *run)
     struct rw_error err;
     rw_progress_end();
     int result = save(run, &err);
+    rw_reporter_finish(dir);
     if (result == 0 && counts.passed + counts.failed && !record->context->is_quiet)
         result = rw_summary_print(dir, "text", stdout, &err);
     fflush(stdout);

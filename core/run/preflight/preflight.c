@@ -1,6 +1,7 @@
 #include "core/run/preflight/preflight.h"
 
 #include "core/host/caches.h"
+#include "core/run/client/compaction.h"
 #include "core/run/plugin_host/plugin_host.h"
 
 void rw_reset_plan_free(struct rw_reset_plan *reset)
@@ -51,7 +52,8 @@ static int check_fit(const struct rw_plan *plan, const struct rw_instance *insta
                        "%s: %s has no call that moves its head back; set rollback_strategy to "
                        "auto or container-recreate",
                        strategy->name, instance->client->name);
-    if (rw_profile_check_strategy(&instance->profiler, strategy, err) < 0)
+    if (rw_profile_check_strategy(&instance->profiler, strategy, err) < 0 ||
+        rw_compaction_check_strategy(instance, strategy, err) < 0)
         return -1;
     if (sends_again(plan) && !rw_strategy_forgets(strategy, instance))
         return rw_fail(err, EINVAL,

@@ -11,8 +11,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Before a promotion, the client must get all of its state onto the disk. */
-#define PROMOTION_GRACE_NS (300 * RW_SECOND)
+/* Before a promotion or a compaction, the client must get all of its state onto the disk. */
+#define SAVING_GRACE_NS (300 * RW_SECOND)
 /* No signal cuts the last rollback short, and the client may hang. */
 #define HAND_BACK_PROBE_NS (5 * RW_SECOND)
 #define HAND_BACK_TIMEOUT_NS (30 * RW_SECOND)
@@ -57,12 +57,18 @@ struct rw_baseline *rw_baseline_new(struct rw_client *client, struct rw_recorder
     return b;
 }
 
-static int promote(struct rw_baseline *b, struct rw_error *err)
+/* The promotion comes first, or it would keep a compaction that is meant for this run alone. */
+static int promote_and_compact(struct rw_baseline *b, bool played, struct rw_error *err)
 {
-    if (rw_client_stop(b->client, PROMOTION_GRACE_NS, err) < 0 ||
-        rw_datadir_promote(rw_client_datadir(b->client), err) < 0)
-        return rw_wrap(err, "promoting the datadir");
-    b->replays_pre_run = false;
+    bool promotes = played && b->spec->instance->datadir.promote_post_pre_runs;
+    bool compacts = rw_client_needs_compaction(b->client, RW_BEFORE_BENCHMARKS, played);
+    if (!promotes && !compacts)
+        return 0;
+    if (rw_client_stop(b->client, SAVING_GRACE_NS, err) < 0 ||
+        (promotes && rw_datadir_promote(rw_client_datadir(b->client), err) < 0) ||
+        (compacts && rw_client_compact(b->client, RW_BEFORE_BENCHMARKS, err) < 0))
+        return -1;
+    b->replays_pre_run &= !promotes;
     return rw_client_boot(b->client, err) < 0 ? -1 : rw_baseline_verify(b, err);
 }
 
@@ -102,7 +108,7 @@ static int reach(struct rw_baseline *b, struct rw_error *err)
     if (played < 0 ||
         (*b->head.hash ? rw_baseline_verify(b, err) : rw_client_head(b->client, &b->head, err)) < 0)
         return -1;
-    return played && b->spec->instance->datadir.promote_post_pre_runs ? promote(b, err) : 0;
+    return promote_and_compact(b, played, err);
 }
 
 int rw_baseline_prepare(struct rw_baseline *b, const struct rw_block *earlier, struct rw_error *err)
@@ -162,7 +168,8 @@ static int boot_afresh(struct rw_baseline *b, struct rw_error *err)
         return -1;
     if (b->from_source ? rw_client_start_over(client, err) < 0
                        : rw_client_remove(client, err) < 0 ||
-                             rw_datadir_rollback(rw_client_datadir(client), err) < 0)
+                             rw_datadir_rollback(rw_client_datadir(client), err) < 0 ||
+                             rw_client_compact_fresh_data(client, err) < 0)
         return -1;
     rw_block_set_free(&b->sender.test_blocks);
     return rw_client_boot(client, err) < 0 ? -1 : rw_baseline_prepare(b, NULL, err);

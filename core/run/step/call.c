@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/rpc/reply.h"
+#include "core/run/live/reporter.h"
 
 #include <inttypes.h>
 
@@ -27,7 +28,9 @@ static int attempt(struct rw_client *client, struct rw_exchange *call, bool firs
     struct rw_client_use *use = call->measured ? &call->use : NULL;
     struct rw_resources *resources = first && call->sample_resources ? &call->resources : NULL;
     int continuations = rw_cancel_continuations();
+    rw_reporters_pause();
     call->outcome = rw_client_send(client, call->line, &reply, use, resources, failure);
+    rw_reporters_resume();
     call->answered = call->outcome == RW_CALL_OK;
     call->suspended = rw_cancel_continuations() != continuations;
     if (call->answered)

@@ -175,7 +175,7 @@ Test(keys, each_unsupported_one_warns_once)
     load(file, file);
     RW_AUTO_STRV struct rw_strv lines = {0};
     rw_strv_split(&lines, warnings(), '\n');
-    cr_assert_eq(lines.count, 5, "%s", warnings());
+    cr_assert_eq(lines.count, 2, "%s", warnings());
     for (size_t i = 0; i < lines.count; i++)
         assert_contains(lines.items[i], "is ignored: rewind-bench does not ");
 }

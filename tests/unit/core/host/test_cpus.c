@@ -170,6 +170,17 @@ Test(cpufreq, checks_every_cpu_beforehand)
     assert_fails_with(rw_cpufreq_check(sysfs, CPUS(0), &asked, &err), "no frequency control");
 }
 
+Test(system_facts, list_each_thread_with_its_core_and_socket)
+{
+    const char *sysfs = make_machine();
+    write_cpu_file(4, "topology/physical_package_id", "1\n");
+    RW_AUTO_JSON cJSON *facts = rw_system_facts(sysfs);
+    const cJSON *threads = rw_json_get(facts, "cpu_topology");
+    RW_AUTO_FREE char *text = cJSON_PrintUnformatted(cJSON_GetArrayItem(threads, 4));
+    cr_assert_eq(cJSON_GetArraySize(threads), 7);
+    cr_assert_str_eq(text, "{\"id\":4,\"core\":1,\"socket\":1}");
+}
+
 Test(system_facts, count_physical_cores_and_describe_this_machine)
 {
     RW_AUTO_JSON cJSON *facts = rw_system_facts(make_machine());
