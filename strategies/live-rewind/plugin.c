@@ -114,7 +114,7 @@ static const struct rw_strategy_option options[] = {
     {"capture_mode", RW_VALUE_TEXT, "stop", CHOICES("stop", "read"),
      "Copy memory while the client is frozen, or mostly while it runs."},
     {"untracked_memory", RW_VALUE_SIZE, "256m", NULL,
-     "How much memory may be written back every time, so that writing to it costs no fault."},
+     "How much memory may be checked at every rewind, so that writing to it costs no fault."},
     {"saved_memory", RW_VALUE_TEXT, "auto", CHOICES("auto", "ram", "file"),
      "Where the copy of the client's memory lives. 'auto' takes a file when RAM is short."},
     {"saved_memory_dir", RW_VALUE_TEXT, NULL, NULL,
