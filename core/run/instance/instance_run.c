@@ -309,6 +309,8 @@ static int test_once(struct rw_instance_run *run, const struct rw_test *test,
     struct rw_test_outcome outcome = {0};
     await_host_turn(run);
     int result = rw_probation_before_test(probation, run->baseline, record->results, test, err);
+    /* A check's time and counters belong to the run, and not to the sample that follows it. */
+    rw_phase_timer_move(rw_client_timer(run->client), &record->timer);
     if (result == 0 && !probation->has_failed)
         result = take_sample(run, test, turn, &outcome, err)
                      ?: rw_probation_after_test(probation, run->baseline, record->results, test,

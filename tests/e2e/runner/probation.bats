@@ -136,6 +136,9 @@ YAML
     bench "$auto"
     expect_caches cccccc
     expect_json "$dir/result.json" '.rewind | [.strategy, .counters.thorough_checks]' '["live-rewind",1]'
+    jq -s 'map(.sample | values | [.phases_ns.thorough_check, .counters.file_checked_bytes]) | unique' \
+        "$dir/rewind.jsonl" >of-checks.json
+    expect_json of-checks.json . '[[null,null]]'
     reference_suite --tests 1 --blocks 3 -- "${data[@]}" "$back_door,block=2"
     bench "$auto"
     expect_run 0 "3 checked samples of live-rewind stay"
