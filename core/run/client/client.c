@@ -10,8 +10,9 @@
 #define QUOTED_LOG_LINES 5
 /* A dying process closes its sockets a moment before it is seen to be dead. */
 #define DEATH_NOTICE_NS (100 * RW_MS)
-/* At the end a client gets time to flush its log, or where its data stays, to save that. */
-#define CLOSING_GRACE_NS (250 * RW_MS)
+/* At the end a client gets time to flush its log, or where its data stays, to save that. The first
+ * time is under a second, so that no warning is given if the client needs longer. */
+#define CLOSING_GRACE_NS (900 * RW_MS)
 #define SAVING_GRACE_NS (300 * RW_SECOND)
 
 static int prepare_datadir(struct rw_client *client, struct rw_error *err)
