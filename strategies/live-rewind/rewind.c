@@ -194,7 +194,9 @@ int rewind_release_cached(struct live *lr)
 {
     if (!maps_datadir(lr))
         return 0;
-    bool failed = tracee_freeze(lr) < 0 || maps_read(lr, &lr->layout->now) < 0 || shared_files_survey(lr) < 0 || layout_release_cached(lr) < 0 || tracee_thaw(lr) < 0;
+    bool failed = tracee_freeze(lr) < 0 || maps_read(lr, &lr->layout->now) < 0 ||
+                  shared_files_survey(lr) < 0 || layout_release_cached(lr) < 0 ||
+                  tracee_thaw(lr) < 0;
     return or_kill(lr, failed ? -1 : 0);
 }
 

@@ -7,7 +7,7 @@
 
 #define PIECE_BYTES (64ULL << 10)
 
-enum { STAT_BLOCK_BYTES = 512, COARSEST_FILE_TIME_S = 2 };
+enum { STAT_BLOCK_BYTES = 512 };
 
 struct file {
     const struct node *node;

@@ -11,6 +11,9 @@
 typedef LR_ARRAY(struct node *) lr_nodes;
 typedef LR_ARRAY(char *) lr_names;
 
+/* A file's time may be this many seconds earlier than the change that set it. */
+enum { COARSEST_FILE_TIME_S = 2 };
+
 /* What may have happened to a node since the last rewind. */
 enum change {
     CHANGE_ATTRIBUTES = 1 << 0,
@@ -42,7 +45,7 @@ struct node {
     unsigned changes; /* These are bits of enum change. */
     lr_ranges written;
     unsigned writes; /* So many calls wrote or resized it, if watch_count_writes was asked. */
-    bool remade; /* This rewind gave the file a new inode. */
+    bool remade;     /* This rewind gave the file a new inode. */
     char name[];
 };
 

@@ -33,10 +33,13 @@ struct shared_files {
     uint64_t reclaims; /* This was the whole machine's count after the last rewind. */
 };
 
+/* Linux counts the pages of a file on a tmpfs as anonymous. */
 static uint64_t count_reclaims(struct live *lr)
 {
     LR_AUTO char *counters = proc_read(lr, "/proc/vmstat");
-    return counters ? proc_number(counters, "pgscan_file ", 10) : lr->shared_files->reclaims + 1;
+    if (!counters)
+        return lr->shared_files->reclaims + 1;
+    return proc_number(counters, "pgscan_file ", 10) + proc_number(counters, "pgscan_anon ", 10);
 }
 
 /* Most file systems move a file's time at the first write to a page. ZFS and tmpfs do not. */

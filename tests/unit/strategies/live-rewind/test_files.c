@@ -500,13 +500,15 @@ static bool database_intact(void)
 
 static bool memory_is_reclaimed(void)
 {
-    static long before;
-    long now = strtol(strstr(scratch_read("/proc/vmstat"), "pgscan_file ") + 12, NULL, 10);
-    before = before ? before : now;
+    static long before = -1;
+    const char *counters = scratch_read("/proc/vmstat");
+    long now = strtol(strstr(counters, "pgscan_file ") + 12, NULL, 10) +
+               strtol(strstr(counters, "pgscan_anon ") + 12, NULL, 10);
+    before = before < 0 ? now : before;
     return now != before;
 }
 
-Test(live_files, writes_to_a_large_database_come_back_however_they_were_unmapped)
+Test(live_files, writes_to_a_large_database_come_back_after_a_new_mapping_or_a_cache_drop)
 {
     memory_is_reclaimed();
     victim_start("verify=off", map_database);
