@@ -87,6 +87,21 @@ static int check_keys(const struct rw_option rows[], const struct rw_node *map,
     return 0;
 }
 
+/* Shaping would split a lone text at its commas, and so cut a comment in two. */
+static void keep_code_whole(struct rw_arena *arena, struct rw_node *workload)
+{
+    RW_EACH_CHILD (child, workload) {
+        const struct rw_option *row = child->key ? rw_option_find(workload_keys, child->key) : NULL;
+        if (!row || row->type != RW_OPT_TEXTS || child->kind != RW_NODE_SCALAR || !*child->text)
+            continue;
+        struct rw_node *text = rw_node_copy(arena, child);
+        text->key = NULL;
+        child->kind = RW_NODE_LIST;
+        child->text = NULL;
+        rw_node_append(child, text);
+    }
+}
+
 /* The name becomes a folder and a file, which the config's globs must match. */
 static int read_name(struct rw_arena *arena, const char *text, struct rw_workload_spec *workload,
                      struct rw_error *err)
@@ -108,7 +123,7 @@ static int read_name(struct rw_arena *arena, const char *text, struct rw_workloa
 static int read_code(struct rw_arena *arena, const char *key, const char *const texts[],
                      struct rw_span *code, struct rw_error *err)
 {
-    RW_AUTO_FREE char *source = rw_list_join(texts, " ");
+    RW_AUTO_FREE char *source = rw_list_join(texts, "\n");
     RW_AUTO_BUF struct rw_buf bytes = {0};
     if (rw_evm_read(source, &bytes, err) < 0)
         return rw_wrap(err, "%s", key);
@@ -228,11 +243,15 @@ static int read_file(struct rw_workload_list *workloads, const char *path, bool 
         rw_yaml_parse(workloads->arena, &file, &root, err) < 0 ||
         check_keys(file_keys, root, err) < 0)
         return -1;
-    RW_EACH_CHILD (list, root)
-        RW_EACH_CHILD (item, list)
-            if (list->kind == RW_NODE_LIST && !rw_starts_with(list->key, "x-") &&
-                check_keys(workload_keys, item, err) < 0)
+    RW_EACH_CHILD (list, root) {
+        if (list->kind != RW_NODE_LIST || rw_starts_with(list->key, "x-"))
+            continue;
+        RW_EACH_CHILD (item, list) {
+            if (check_keys(workload_keys, item, err) < 0)
                 return -1;
+            keep_code_whole(workloads->arena, item);
+        }
+    }
     struct rw_shaper shaper = {.arena = workloads->arena, .rows = file_keys, .quiet = true};
     root = rw_shape(&shaper, root);
     if (rw_decode(workloads->arena, file_keys, root, NULL, err) < 0)

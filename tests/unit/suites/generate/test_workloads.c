@@ -34,8 +34,12 @@ Test(workloads, code_may_be_a_text_a_list_or_hex)
                          "  - name: a/block\n"
                          "    body: |\n"
                          "      1 # one, and then\n"
-                         "      POP\n"));
-    cr_assert_eq(loaded.count, 4);
+                         "      POP\n"
+                         "  - name: a/commented_list\n"
+                         "    body:\n"
+                         "      - 1 // one, and then\n"
+                         "      - POP\n"));
+    cr_assert_eq(loaded.count, 5);
     for (size_t i = 0; i < loaded.count; i++)
         cr_assert(rw_span_is(loaded.items[i].body, "\x60\x01\x50"), "%s", loaded.items[i].name);
     cr_assert_eq(loaded.items[0].target.opcode, 0x50);
