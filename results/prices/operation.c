@@ -11,6 +11,7 @@
 /* An opcode counts if it makes up this share of a block's opcodes, or of its operations. */
 #define NOTABLE_SHARE 0.01
 #define PLAIN_SHARE 0.98
+#define PLAIN_OPCODES "PUSH0 PUSH1 DUP# SWAP# POP JUMPDEST"
 
 /* ---- opcodes ---- */
 
@@ -161,7 +162,7 @@ static void describe_loop(struct rw_operation *operation)
         const struct rw_tally_item *item = &large->counted->opcodes.items[i];
         double before = small ? rw_counted_times(small->counted, item->name) : 0;
         double each = ((double)item->value - before) / more;
-        plain += is_one_of(item->name, "PUSH0 PUSH1 DUP# SWAP# POP JUMPDEST") ? each : 0;
+        plain += is_one_of(item->name, PLAIN_OPCODES) ? each : 0;
         each = fmax(each - rw_streq(item->name, own), 0);
         int price = fixed_gas(item->name);
         operation->loop_opcodes += each;
@@ -172,7 +173,10 @@ static void describe_loop(struct rw_operation *operation)
         is_gas_known &= price != VARIABLE_GAS;
     }
     rw_strv_sort(&operation->dear_opcodes);
-    operation->is_plain = plain >= PLAIN_SHARE * (1 + operation->loop_opcodes);
+    /* One dear opcode among a hundred plain ones can take most of the time. */
+    operation->is_plain = plain >= PLAIN_SHARE * (1 + operation->loop_opcodes) &&
+                          is_one_of(operation->name, PLAIN_OPCODES) &&
+                          operation->dear_opcodes.count == 0;
     if (large->counted->target_gas > 0)
         operation->gas = large->counted->target_gas;
     else if (fixed_gas(operation->name) != VARIABLE_GAS)

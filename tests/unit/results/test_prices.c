@@ -15,6 +15,7 @@ struct law {
     const char *more;    /* These members are added to each test in the suite's summary. */
     int sizes;           /* The default is 6. */
     int repeats;
+    int loop_times; /* The opcodes of the loop run this often instead of once. */
     double scatter; /* The times of the sizes lie this share above and below the line, in turn. */
     double power;   /* Time grows with this power of the size, less 1. */
 };
@@ -27,7 +28,7 @@ static void add_summary(struct rw_buf *summary, const struct law *law, const cha
     rw_buf_printf(summary, "%s{\"name\":\"%s\",\"tx_counts\":{\"test\":[1]},%s\"opcode_count\":{",
                   summary->length ? "," : "", name, law->more ? law->more : "");
     for (size_t i = 0; i < RW_COUNT(law->loop) && law->loop[i]; i++)
-        rw_buf_printf(summary, "\"%s\":%d,", law->loop[i], count + 3);
+        rw_buf_printf(summary, "\"%s\":%d,", law->loop[i], count * RW_MAX(law->loop_times, 1) + 3);
     rw_buf_printf(summary, "\"LOG0\":1,\"%s\":%d}}", law->opcode, count);
 }
 
@@ -107,6 +108,19 @@ Test(prices, keep_the_loop_where_no_workload_shows_its_time)
     const struct rw_price *price = price_of("a/mulmod");
     cr_assert_float_eq(price->cost->ns, 100, 1e-6);
     cr_assert_eq(price->gas_at_anchor, 10);
+}
+
+Test(prices, take_no_dear_operation_in_a_long_loop_for_a_plain_one)
+{
+    PLAY("a", {"padded_%dG",
+               "SLOAD",
+               {"JUMPDEST"},
+               2199,
+               5000,
+               .loop_times = 99,
+               .more = "\"rewind\":{\"target\":{\"operation\":\"SLOAD\"}},"});
+    cr_assert_float_eq(price_of("padded")->cost->ns, 5000, 1e-6);
+    cr_assert_null(repricing.clients[0].costs.cheapest);
 }
 
 Test(prices, are_withheld_after_a_poor_fit)
