@@ -11,6 +11,7 @@
 void fuzz_config(struct rw_span input);
 void fuzz_steps(struct rw_span input);
 void fuzz_chain(struct rw_span input);
+void fuzz_workloads(struct rw_span input);
 void fuzz_fixtures(struct rw_span input);
 void fuzz_replies(struct rw_span input);
 void fuzz_logs(struct rw_span input);

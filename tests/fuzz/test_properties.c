@@ -89,6 +89,11 @@ Test(properties, hold_for_chains)
     check("chain", fuzz_chain, 600);
 }
 
+Test(properties, hold_for_workloads)
+{
+    check("workloads", fuzz_workloads, 1000);
+}
+
 Test(properties, hold_for_fixtures)
 {
     check("fixtures", fuzz_fixtures, 800);
