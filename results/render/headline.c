@@ -1,5 +1,6 @@
 #include "results/render/headline.h"
 
+#include "core/base/units.h"
 #include "results/read/chain_totals.h"
 #include "results/render/chain_summary.h"
 #include "results/render/markup.h"
@@ -10,11 +11,6 @@
 #define SAME_SIZE_SHARE 0.95
 /* The median of fewer tests says more about their workloads than about their size. */
 #define FEWEST_OF_A_SIZE 3
-
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 /* Writes somebody else's text, cut short, between two of ours. Without a text it writes nothing. */
 static void print_fact(struct rw_document *document, const char *before, const char *text,
@@ -35,7 +31,7 @@ static const char *bullet(const struct rw_document *document)
 static void print_counts(struct rw_document *document, const struct rw_run_table *run)
 {
     size_t total = run->count + run->unlisted;
-    rw_document_write(document, "%s%zu test%s: %zu ok", bullet(document), total, plural(total),
+    rw_document_write(document, "%s%s: %zu ok", bullet(document), rw_show_count(total, "test").text,
                       run->verdicts[RW_VERDICT_OK]);
     const char *const words[] = {NULL, "failed", "cached", "not run"};
     for (size_t verdict = RW_VERDICT_FAILED; verdict < RW_COUNT(words); verdict++)
@@ -43,9 +39,9 @@ static void print_counts(struct rw_document *document, const struct rw_run_table
             rw_document_write(document, ", %zu %s", run->verdicts[verdict], words[verdict]);
     rw_document_write(document, "\n%sMGas/s over the payloads' time: ", bullet(document));
     if (run->rate.count > 0)
-        rw_document_write(document, "median %.2f, min %.2f, max %.2f (%zu test%s)\n",
-                          run->rate.median, run->rate.min, run->rate.max, run->rate.count,
-                          plural(run->rate.count));
+        rw_document_write(document, "median %.2f, min %.2f, max %.2f (%s)\n", run->rate.median,
+                          run->rate.min, run->rate.max,
+                          rw_show_count(run->rate.count, "test").text);
     else
         rw_document_write(document, "nothing was measured\n");
 }
@@ -83,14 +79,13 @@ static void print_setup(struct rw_document *document, const struct rw_run_table 
     for (size_t i = 0; i < RW_CACHE_KINDS; i++) {
         size_t count = run->samples_by_caches[i];
         if (count && !rw_streq(rw_cache_kinds[i], run->caches))
-            rw_document_write(document, ", but %s in %zu sample%s", rw_cache_kinds[i], count,
-                              plural(count));
+            rw_document_write(document, ", but %s in %s", rw_cache_kinds[i],
+                              rw_show_count(count, "sample").text);
     }
     if (rw_json_true(run->rewind, "page_caches_dropped"))
         rw_document_write(document, "; page cache dropped");
     if (run->full_resets > 0)
-        rw_document_write(document, "; %zu full reset%s", run->full_resets,
-                          plural(run->full_resets));
+        rw_document_write(document, "; %s", rw_show_count(run->full_resets, "full reset").text);
 
     const cJSON *instance = rw_json_get(run->config, "instance");
     const char *client = rw_json_text(instance, "client");
@@ -106,8 +101,8 @@ static void print_caveat(struct rw_document *document, size_t count, const char 
                          const char *text)
 {
     if (count)
-        rw_document_write(document, "%sIn %zu %s%s, %s\n", bullet(document), count, noun,
-                          plural(count), text);
+        rw_document_write(document, "%sIn %s, %s\n", bullet(document),
+                          rw_show_count(count, noun).text, text);
 }
 
 static void print_caveats(struct rw_document *document, const struct rw_run_table *run)
@@ -193,7 +188,7 @@ void rw_headline_print_reasons(struct rw_document *document, const struct rw_run
     /* Tests that did not run come last, and all have the same reason. */
     size_t not_run = run->verdicts[RW_VERDICT_NOT_RUN];
     if (not_run > run->unlisted) {
-        rw_document_write(document, "\n%zu test%s did not run", not_run, plural(not_run));
+        rw_document_write(document, "\n%s did not run", rw_show_count(not_run, "test").text);
         print_fact(document, ": ", end[-1].reason, "");
         rw_document_write(document, "\n");
     }

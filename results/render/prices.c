@@ -3,6 +3,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "core/base/units.h"
 #include "results/render/markup.h"
 #include "results/render/price_table.h"
 #include "results/render/side_by_side.h"
@@ -49,7 +50,8 @@ static void print_runs(struct rw_document *document, const struct rw_repricing *
     size_t tests = 0;
     for (size_t i = 0; i < runs->count; i++)
         tests += runs->items[i].table.rate.count;
-    rw_document_line(document, "Workloads: %zu, from %zu tests", repricing->count, tests);
+    rw_document_line(document, "Workloads: %zu, from %s", repricing->count,
+                     rw_show_count(tests, "test").text);
 }
 
 static void print_for_people(struct rw_document *document, const struct rw_repricing *repricing,

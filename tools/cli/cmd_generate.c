@@ -1,6 +1,7 @@
 /* rewind-bench generate: a suite or a chain of real blocks, built by geth. */
 #include "core/base/file.h"
 #include "core/base/log.h"
+#include "core/base/units.h"
 #include "core/host/undo/undoable.h"
 #include "suites/generate/generate.h"
 #include "tools/cli/command.h"
@@ -56,11 +57,11 @@ static int read_options(const struct rw_args *args, struct rw_generate_options *
 static char *describe(const struct rw_generate_options *options)
 {
     if (options->chain)
-        return rw_format("%" PRIu64 " block%s", options->chain, options->chain == 1 ? "" : "s");
+        return rw_strdup(rw_show_count(options->chain, "block").text);
     if (!options->tests && *options->workloads)
         return rw_format("%d tests of each workload", RW_GENERATE_SIZES);
     size_t tests = options->tests ? options->tests : RW_GENERATE_TESTS;
-    return rw_format("%zu test%s", tests, tests == 1 ? "" : "s");
+    return rw_strdup(rw_show_count(tests, "test").text);
 }
 
 static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
