@@ -135,6 +135,40 @@ static void fit_levels(const struct rw_step_search *search, size_t starts[])
     }
 }
 
+/* Fits the stretches between the marked steps, each by itself, and marks the steps in them. */
+static void fit_stretches(const struct rw_step_search *search, bool is_step[])
+{
+    RW_AUTO_FREE size_t *starts = rw_alloc(search->count + 1, sizeof *starts);
+    for (size_t from = 0, to = 1; to <= search->count; to++) {
+        if (to < search->count && !is_step[to])
+            continue;
+        struct rw_step_search stretch = {search->values + from, to - from, search->noise,
+                                         search->margins, search->expected + from};
+        fit_levels(&stretch, starts);
+        for (size_t at = starts[stretch.count]; at > 0; at = starts[at])
+            is_step[from + at] = true;
+        from = to;
+    }
+}
+
+/* Each fit allows for so many times the standard deviation of the one before it. */
+#define WIDENING 4.0
+
+/* A new level may scatter far more than the noise. Its values are then outliers on any level,
+ * however large the step is. So the fit is repeated with ever wider noise. */
+static void mark_steps(struct rw_step_search search, bool is_step[])
+{
+    double lowest = INFINITY, highest = -INFINITY;
+    for (size_t i = 0; i < search.count; i++) {
+        lowest = fmin(lowest, search.values[i]);
+        highest = fmax(highest, search.values[i]);
+    }
+    do {
+        fit_stretches(&search, is_step);
+        search.noise.value *= WIDENING * WIDENING;
+    } while (WIDENING * sqrt(search.noise.value) < highest - lowest);
+}
+
 /* ---- the steps ---- */
 
 static double median_between(const double values[], size_t from, size_t to)
@@ -166,14 +200,13 @@ static struct rw_step *measure(const struct rw_step_search *search, struct rw_st
 
 struct rw_step *rw_steps_find(const struct rw_step_search *search, size_t *count)
 {
-    RW_AUTO_FREE size_t *starts = rw_alloc(search->count + 1, sizeof *starts);
-    fit_levels(search, starts);
+    RW_AUTO_FREE bool *is_step = rw_alloc(search->count, sizeof *is_step);
+    RW_AUTO_FREE struct rw_step *steps = NULL;
+    mark_steps(*search, is_step);
     *count = 0;
-    for (size_t at = starts[search->count]; at > 0; at = starts[at])
-        ++*count;
-    RW_AUTO_FREE struct rw_step *steps = rw_alloc(*count + 1, sizeof *steps);
-    for (size_t i = *count, at = starts[search->count]; i-- > 0; at = starts[at])
-        steps[i].at = at;
+    for (size_t at = 1; at < search->count; at++)
+        if (is_step[at])
+            RW_APPEND(steps, *count)->at = at;
     for (; *count > 0; --*count) {
         struct rw_step *smallest = measure(search, steps, *count);
         if (size_of(smallest) >= RW_STEP_MIN_SIZE)

@@ -68,6 +68,18 @@ Test(trend, a_change_is_a_step_from_its_third_run_on)
     cr_assert_eq(trend.steps[1].run, 10);
 }
 
+Test(trend, a_large_step_is_found_though_its_level_scatters_more_than_the_noise)
+{
+    add_runs(11, 100, 100, 100);
+    add_runs(1, 36, 100, 100);
+    add_runs(1, 30, 100, 100);
+    add_runs(1, 33, 100, 100);
+    rw_trend_analyse(&trend);
+    cr_assert_eq(trend.step_count, 2);
+    cr_assert(trend.steps[0].run == 11 && trend.steps[1].run == 11);
+    cr_assert_float_eq(trend.steps[1].after, 33, 1e-6);
+}
+
 Test(trend, two_outliers_in_a_row_and_a_change_under_1_percent_are_no_steps)
 {
     add_runs(10, 100, 100, 100);
