@@ -26,9 +26,21 @@ int64_t rw_manifest_method(const cJSON *config)
     return manifest ? rw_json_int(manifest, "method") : !!rw_json_at(config, "rewind.settings");
 }
 
+/* A run without settings lists its CPUs and does not say whether they were drawn at random. */
+static void reduce_cpus_to_count(cJSON *limits)
+{
+    const char *cpus = rw_json_text(limits, "cpuset_cpus");
+    if (!cpus)
+        return;
+    RW_AUTO_STRV struct rw_strv ids = {0};
+    rw_strv_split(&ids, cpus, ',');
+    cJSON_DeleteItemFromObjectCaseSensitive(limits, "cpuset_cpus");
+    cJSON_AddNumberToObject(limits, "cpuset_count", (double)ids.count);
+}
+
 /* A copy of the row's value in `run`, from a place that serves `other` too; NULL if it has none. */
-static cJSON *value_of(const struct rw_manifest_row *row, const struct rw_manifest *run,
-                       const struct rw_manifest *other)
+static cJSON *value_of(enum rw_manifest_use use, const struct rw_manifest_row *row,
+                       const struct rw_manifest *run, const struct rw_manifest *other)
 {
     int64_t method = rw_manifest_method(run->config);
     if (row->type == RW_MANIFEST_METHOD)
@@ -43,7 +55,10 @@ static cJSON *value_of(const struct rw_manifest_row *row, const struct rw_manife
         return NULL;
     bool both_have = rw_json_at(run->config, row->path) && rw_json_at(other->config, row->path);
     const char *path = row->other_path && !both_have ? row->other_path : row->path;
-    return cJSON_Duplicate(rw_json_at(run->config, path), true);
+    cJSON *value = cJSON_Duplicate(rw_json_at(run->config, path), true);
+    if (use == RW_TO_TRACK)
+        reduce_cpus_to_count(value);
+    return value;
 }
 
 static bool is_set(const cJSON *value)
@@ -120,8 +135,7 @@ static void narrow(struct difference *d)
     }
 }
 
-static bool find_difference(enum rw_manifest_type type, cJSON *a, cJSON *b,
-                            struct difference *d)
+static bool find_difference(enum rw_manifest_type type, cJSON *a, cJSON *b, struct difference *d)
 {
     if (type == RW_MANIFEST_SECTION) {
         drop_newer_keys(a, b);
@@ -203,8 +217,8 @@ enum rw_likeness rw_manifest_likeness(struct rw_manifest a, struct rw_manifest b
         const struct rw_manifest_row *row = &rw_manifest_rows[index];
         if (row->effects[RW_TO_TRACK] == RW_IS_FREE || !applies(row, a.config, b.config))
             continue;
-        RW_AUTO_JSON cJSON *in_a = value_of(row, &a, &b);
-        RW_AUTO_JSON cJSON *in_b = value_of(row, &b, &a);
+        RW_AUTO_JSON cJSON *in_a = value_of(RW_TO_TRACK, row, &a, &b);
+        RW_AUTO_JSON cJSON *in_b = value_of(RW_TO_TRACK, row, &b, &a);
         struct difference d = {0};
         if (skips_unknown(RW_TO_TRACK, row) && (!in_a || !in_b)) {
             likeness = in_a || in_b ? RW_LIKE_WHERE_KNOWN : likeness;
@@ -228,8 +242,8 @@ int rw_manifest_check(enum rw_manifest_use use, struct rw_manifest a, struct rw_
         const struct rw_manifest_row *row = &rw_manifest_rows[i];
         if (row->effects[use] == RW_IS_FREE || !applies(row, a.config, b.config))
             continue;
-        RW_AUTO_JSON cJSON *in_a = value_of(row, &a, &b);
-        RW_AUTO_JSON cJSON *in_b = value_of(row, &b, &a);
+        RW_AUTO_JSON cJSON *in_a = value_of(use, row, &a, &b);
+        RW_AUTO_JSON cJSON *in_b = value_of(use, row, &b, &a);
         struct difference d = {0};
         if ((skips_unknown(use, row) && (!in_a || !in_b)) ||
             !find_difference(row->type, in_a, in_b, &d))

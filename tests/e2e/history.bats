@@ -91,6 +91,18 @@ expect_history() {
     expect_history '.series | map(.runs | map(.timestamp))' '[[1,2,4],[3]]'
 }
 
+@test "benchmarkoor's runs stay in one series whichever CPUs they drew" {
+    local start=0 cpus
+    for cpus in 5,2 0,7 1,2,3; do
+        add_run $((++start)) 100
+        sed -i "s/\"id\": \"geth\"/&, \"resource_limits\": {\"cpuset_cpus\": \"$cpus\"}/" \
+            "results/runs/${start}_geth/config.json"
+    done
+    expect_history '.series | map(.runs | map(.timestamp))' '[[3],[1,2]]'
+    expect_json history.json '.series[1].differences[0]' \
+        "the set of resource limits differs at 'cpuset_count': 2 in series 2, 3 in series 1"
+}
+
 @test "a damaged run is named and left out, and a directory without runs is refused" {
     add_run 1 100
     add_run 2 100
