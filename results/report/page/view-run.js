@@ -11,6 +11,20 @@ function without(object, keys) {
     return Object.fromEntries(entriesOf(object).filter(([key]) => !keys.includes(key)));
 }
 
+/** The topology lists each thread. The card has one line for each socket.
+ * @param {unknown} system */
+function hostCard(system) {
+    const threads = dig(system, "cpu_topology");
+    if (!Array.isArray(threads)) return settingsCard("Host", "", system);
+    const socketOf = (/** @type {unknown} */ thread) => numberOr0(dig(thread, "socket"));
+    const cpu_topology = [...new Set(threads.map(socketOf))].map((socket) => {
+        const own = threads.filter((thread) => socketOf(thread) === socket);
+        const cores = new Set(own.map((thread) => dig(thread, "core"))).size;
+        return `socket ${socket}: ${showCounted(cores, "core")}, ${showCounted(own.length, "thread")}`;
+    });
+    return settingsCard("Host", "", { ...Object(system), cpu_topology });
+}
+
 /** @param {unknown} phases */
 function phasesCard(phases) {
     const rows = entriesOf(phases)
@@ -33,7 +47,7 @@ function runView(run) {
             resources,
         ),
         countersCard("Counters", "What the strategy counted.", dig(rewind, "counters")),
-        settingsCard("Host", "", setting(run, "system")),
+        hostCard(setting(run, "system")),
     ];
     const configured = [
         settingsCard(

@@ -108,6 +108,30 @@ pageTest("a saved CSV file is named after its run and view", threeRuns, async ()
     assert.equal((await savedCsv()).name, `${id(1)}-${id(2)}-compare.csv`);
 });
 
+pageTest(
+    "the host's threads take one line for each socket",
+    () => {
+        const cpu_topology = Array.from({ length: 8 }, (_, id) => ({
+            id,
+            core: id % 4,
+            socket: id % 2,
+        }));
+        const run = {
+            start: 1,
+            tests: [["a", measured(10)]],
+            config: { system: { cpu_topology } },
+        };
+        bench("report", writeRun("sockets", run), "--out", "sockets.html");
+        return "sockets.html";
+    },
+    async () => {
+        await open("sockets.html", "#view=run");
+        const text = await mainText();
+        assert.match(text, /socket 0: 2\scores, 4\sthreads\s+socket 1: 2\scores, 4\sthreads/);
+        assert.doesNotMatch(text, /"core"/);
+    },
+);
+
 /** Twelve workloads at 30 sizes each, and a test whose failure has 60 lines. */
 const sizedSuite = once(() => {
     const tests = Array.from({ length: 360 }, (_, i) => [
