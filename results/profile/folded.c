@@ -61,6 +61,7 @@ static bool add_line(struct rw_folded *folded, struct rw_span line)
     uint64_t samples = 0;
     struct rw_span stack = rw_span_trim((struct rw_span){line.data, digits});
     if (!stack.length || memchr(line.data, '\0', line.length) ||
+        memchr(line.data, '\r', line.length) ||
         !rw_parse_u64((struct rw_span){line.data + digits, line.length - digits}, 10, &samples))
         return false;
     RW_AUTO_FREE char *frames = rw_format("%.*s;", (int)stack.length, stack.data);
@@ -84,7 +85,7 @@ int rw_folded_load(struct rw_folded *folded, const char *path, struct rw_error *
         if (line.length && !add_line(folded, line))
             return rw_fail(err, EINVAL,
                            "%s:%zu: a line of folded stacks is UTF-8 text with frames, a space and "
-                           "a whole number of samples",
+                           "a whole number of samples, and ends in a line feed",
                            path, number);
         at += length + 1;
     }

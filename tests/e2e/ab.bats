@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `ab` and `compare_until`, on the reference client. tools/soak/gate measures them on geth.
+# shellcheck disable=SC2154 # `run` sets $stderr
 
 load lib/common
 load lib/reference

@@ -326,6 +326,7 @@ YAML
     expect_run 0 "+25.0%  hash"
     cp a/profiles/x.folded b/profiles/
     echo 'main;run many' >b/profiles/x.folded.2
+    printf 'main;run 1\rmain;hash 2\r' >b/profiles/x.folded.3
     run rewind-bench compare a b
-    expect_run 0 "No function's share" "x.folded.2:1: a line of folded stacks"
+    expect_run 0 "No function's share" "x.folded.2:1: a line of folded stacks" "x.folded.3:1: "
 }

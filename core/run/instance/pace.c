@@ -43,14 +43,15 @@ struct rw_pace *rw_pace_new(struct rw_instance_run *const runs[], size_t group_c
     const struct rw_context *context = runs[0]->record.context;
     const struct rw_plan_comparison *until = &context->plan->compare_until;
     struct rw_pace *pace = rw_alloc(1, sizeof *pace);
-    *pace = (struct rw_pace){
-        .runs = runs,
-        .plan = context->plan,
-        .suite = context->suite,
-        .tests = rw_alloc(context->suite->test_count + 1, sizeof *pace->tests),
-        .group_count = (double)group_count,
-        .rule = {until->precision_percent, until->has_gate, until->regression_percent},
-        .started_ns = rw_now_ns()};
+    *pace = (struct rw_pace){.runs = runs,
+                             .plan = context->plan,
+                             .suite = context->suite,
+                             .tests = rw_alloc(context->suite->test_count + 1, sizeof *pace->tests),
+                             .group_count = (double)group_count,
+                             .rule = {.precision_percent = until->precision_percent,
+                                      .has_gate = until->has_gate,
+                                      .gate_percent = until->regression_percent},
+                             .started_ns = rw_now_ns()};
     return pace;
 }
 

@@ -54,7 +54,10 @@ function flameGraph(profile) {
     const strongest = frames.reduce((most, f) => Math.max(most, Math.abs(f.own_change_ns)), 1);
     const graph = el("div", "flame");
     const caption = el("p", "muted name flame-caption");
-    const sides = [new Option("Widths: time in B", "b_ns"), new Option("Widths: time in A", "a_ns")];
+    const sides = [
+        new Option("Widths: time in B", "b_ns"),
+        new Option("Widths: time in A", "a_ns"),
+    ];
     const side = el("select", { id: "flame-side", "aria-label": "Widths of the frames" }, ...sides);
 
     /** @param {Frame} frame @param {number} row @param {number} left @param {number} width */
@@ -78,7 +81,8 @@ function flameGraph(profile) {
     /** Shows `top` at full width below its callers, and returns its box.
      * @param {Frame} top */
     const draw = (top) => {
-        const time = (/** @type {Frame} */ frame) => (side.value === "a_ns" ? frame.a_ns : frame.b_ns);
+        const time = (/** @type {Frame} */ frame) =>
+            side.value === "a_ns" ? frame.a_ns : frame.b_ns;
         const callers = [];
         for (let frame = top.caller; frame; frame = frame.caller) callers.unshift(frame);
         const boxes = callers.map((frame, row) => box(frame, row, 0, 1));

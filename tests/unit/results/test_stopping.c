@@ -99,8 +99,8 @@ static struct rates simulate(struct world world)
 Test(simulation, stopping_at_a_precision_keeps_the_interval_honest)
 {
     const struct world worlds[] = {
-        {"equal, mostly noise", .noise = 0.03, .luck = 0.002, .rule = {1}},
-        {"equal, mostly luck", .noise = 0.005, .luck = 0.008, .rule = {1}},
+        {"equal, mostly noise", .noise = 0.03, .luck = 0.002, .rule.precision_percent = 1},
+        {"equal, mostly luck", .noise = 0.005, .luck = 0.008, .rule.precision_percent = 1},
     };
     for (size_t i = 0; i < RW_COUNT(worlds); i++) {
         struct rates rates = simulate(worlds[i]);
@@ -112,7 +112,8 @@ Test(simulation, stopping_at_a_precision_keeps_the_interval_honest)
 
 Test(simulation, stopping_at_a_safe_verdict_keeps_the_gate_honest)
 {
-    struct world world = {"equal, gate of 1%", .noise = 0.03, .luck = 0.005, .rule = {1, true, 1}};
+    struct world world = {"equal, gate of 1%", .noise = 0.03, .luck = 0.005,
+                          .rule = {1, true, 1, false}};
     cr_expect_leq(simulate(world).tripped, 1);
 
     /* Here every look is a chance to err, and nothing but the gate ends the comparison. */
@@ -124,10 +125,10 @@ Test(simulation, stopping_at_a_safe_verdict_keeps_the_gate_honest)
 
 Test(simulation, a_gate_stops_sooner_the_larger_the_slowdown)
 {
-    struct rates small =
-        simulate((struct world){"3% slower, gate of 1%", 0.03, 0.005, 0.03, .rule = {1, true, 1}});
-    struct rates large =
-        simulate((struct world){"20% slower, gate of 1%", 0.03, 0.005, 0.2, .rule = {1, true, 1}});
+    struct rates small = simulate(
+        (struct world){"3% slower, gate of 1%", 0.03, 0.005, 0.03, .rule = {1, true, 1, false}});
+    struct rates large = simulate(
+        (struct world){"20% slower, gate of 1%", 0.03, 0.005, 0.2, .rule = {1, true, 1, false}});
     cr_expect_geq(small.tripped, 95);
     cr_expect_geq(large.tripped, 99.9);
     cr_expect_leq(large.captures, 4);
@@ -158,6 +159,6 @@ Test(simulation, the_change_that_a_comparison_could_have_seen_is_found_nine_time
 Test(stopping, a_test_that_fails_only_in_b_decides_a_gate_at_once)
 {
     struct rw_run_comparison c = {.a_captures = 1, .b_captures = 1, .standings[RW_FAILS_IN_B] = 1};
-    cr_expect_eq(rw_stopping_look(&(struct rw_stopping){1, true, 1}, &c), RW_STOP_DECIDED);
-    cr_expect_eq(rw_stopping_look(&(struct rw_stopping){1}, &c), RW_GO_ON);
+    cr_expect_eq(rw_stopping_look(&(struct rw_stopping){1, true, 1, false}, &c), RW_STOP_DECIDED);
+    cr_expect_eq(rw_stopping_look(&(struct rw_stopping){.precision_percent = 1}, &c), RW_GO_ON);
 }
