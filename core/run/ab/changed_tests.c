@@ -12,8 +12,9 @@
 #include <math.h>
 
 enum { TESTS = 3, FEWEST_REPEATS = 3 };
-/* perf looks at the stacks forty times as often as Go does. */
-enum { MOST_PERF_REPEATS = 6, MOST_PPROF_REPEATS = 40 };
+/* perf looks at the stacks forty times as often as Go does. Only one reset that Go's profiler
+ * survives is cheap enough to make up for that with repeats. */
+enum { MOST_REPEATS = 6, MOST_PPROF_REPEATS = 40 };
 /* A slow test is repeated less often, so that each build spends about this long in it. */
 #define TIME_IN_A_TEST_NS (5 * RW_SECOND)
 
@@ -42,8 +43,10 @@ static void narrow_plan(struct rw_plan *plan, const struct rw_compared tests[], 
         slowest_ns = RW_MAX(slowest_ns, tests[t].a->time_ns);
     }
     rw_buf_add_text(&filter, ")$");
-    int64_t most =
-        plan->instances->profiler.preset->writes_pprof ? MOST_PPROF_REPEATS : MOST_PERF_REPEATS;
+    const struct rw_instance *instance = plan->instances;
+    bool has_cheap_reset = rw_streq(instance->plugin, "rpc-debug-setHead");
+    int64_t most = instance->profiler.preset->writes_pprof && has_cheap_reset ? MOST_PPROF_REPEATS
+                                                                              : MOST_REPEATS;
     plan->repeats = (uint64_t)RW_MAX(RW_MIN(TIME_IN_A_TEST_NS / slowest_ns, most), FEWEST_REPEATS);
     plan->tests.filter = rw_arena_keep(plan->arena, rw_buf_take(&filter));
     /* A run records its settings from the tree. */
