@@ -184,7 +184,7 @@ enum rw_status rw_datadir_resolve(const struct rw_datadir_spec *spec,
     enum rw_status status =
         method ? confirm(&survey, method, spec->bare_refusal, err)
                : (take_survey(&survey, err) ?: choose(&survey, &method, resolved, err));
-    if (status < 0)
+    if (status != RW_DONE)
         return status;
     resolved->method = method->name;
     resolved->bias = datadir.source ? method->bias : NULL;

@@ -268,7 +268,7 @@ enum rw_call_outcome rw_rpc_ask(struct rw_rpc *rpc, const char *method, const ch
 enum rw_call_outcome rw_rpc_call(struct rw_rpc *rpc, const char *method, const char *params,
                                  int64_t timeout_ns, cJSON **result, struct rw_error *err)
 {
-    struct rw_span text;
+    struct rw_span text = {0};
     return rw_rpc_ask(rpc, method, params, timeout_ns, &text, err)
                ?: (result ? rw_json_parse(text, result, err) : 0);
 }

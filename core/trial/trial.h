@@ -48,8 +48,9 @@ struct rw_trial {
 enum rw_status rw_trial_check(struct rw_trial *trial, struct rw_testbed *testbed,
                               const struct rw_trial_spec *spec, struct rw_error *err);
 /* The same for a plan of one instance, which the trial takes over. It needs no workload. */
-enum rw_status rw_trial_check_plan(struct rw_trial *trial, struct rw_testbed *testbed, struct rw_plan *plan,
-                        const struct rw_plugin *plugin, struct rw_error *err);
+enum rw_status rw_trial_check_plan(struct rw_trial *trial, struct rw_testbed *testbed,
+                                   struct rw_plan *plan, const struct rw_plugin *plugin,
+                                   struct rw_error *err);
 int rw_trial_boot(struct rw_trial *trial, struct rw_error *err);
 /* Pre-run steps and capture. The client's timer then holds their phases and counters alone. */
 int rw_trial_capture(struct rw_trial *trial, struct rw_error *err);

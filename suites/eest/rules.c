@@ -26,7 +26,8 @@ static const struct fork {
     {.name = "BPO3", .key = "bpo3", .eips = "", .is_side_branch = true},
     {.name = "BPO4", .key = "bpo4", .eips = "", .is_side_branch = true},
     {.name = "BPO5", .key = "bpo5", .eips = "", .is_side_branch = true},
-    {"Amsterdam", "amsterdam", "2780 7708 7778 7843 7928 7954 7976 7981 8024 8037 8038 8246 8282", 14, 21, 11684671, false},
+    {"Amsterdam", "amsterdam", "2780 7708 7778 7843 7928 7954 7976 7981 8024 8037 8038 8246 8282",
+     14, 21, 11684671, false},
 };
 
 /* RW_FORK_COUNT for an unknown name. */

@@ -29,6 +29,7 @@ ab() {
     local new='./new $HOME'
     build "$new" --fault=delay,for=60ms
     ab ./old "$new" --config suite/config.yaml --fail-on-regression 5 --format json --out here
+    # shellcheck disable=SC2154 # run sets it
     echo "$stderr"
     expect_run 1
     [[ $stderr == *"capture 1, "*"capture 3, "*"±"*"the gate of 5% tripped"* ]]

@@ -64,7 +64,7 @@ run_reth() {
     RUN_DIR=$(last_run)
     expect_json "$RUN_DIR/result.json" \
         '[.rewind.full_resets // 0, ([.tests[].rewind | [.verdict, (.samples | length)]] | unique)]' "[0,[[\"ok\",$3]]]"
-    [[ $2 != chain ]] || expect_all_ok "$RUN_DIR" $CHAIN_BLOCKS
+    [[ $2 != chain ]] || expect_all_ok "$RUN_DIR" "$CHAIN_BLOCKS"
     run ! grep -q $'\e' "$RUN_DIR/container.log"
     [[ -z $(find "$HOME" -name reth) ]]
     [[ $1 == process ]] || expect_no_containers

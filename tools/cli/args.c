@@ -81,7 +81,9 @@ static int check_complete(const struct rw_command *command, const struct rw_args
     RW_AUTO_STRV struct rw_strv wanted = {0};
     rw_strv_split(&wanted, command->operands ? command->operands : "", ' ');
     if (args->operands.count < wanted.count)
-        return rw_fail(err, EINVAL, "%s is missing", wanted.items[args->operands.count]);
+        return rw_fail(err, EINVAL, "%.*s is missing",
+                       (int)strcspn(wanted.items[args->operands.count], "."),
+                       wanted.items[args->operands.count]);
     bool last_repeats = command->operands && rw_ends_with(command->operands, "...");
     if (args->operands.count > wanted.count && !last_repeats)
         return rw_fail(err, EINVAL, "unexpected argument '%s'%s",

@@ -50,7 +50,8 @@ struct rw_pace *rw_pace_new(struct rw_instance_run *const runs[], size_t group_c
                              .group_count = (double)group_count,
                              .rule = {.precision_percent = until->precision_percent,
                                       .has_gate = until->has_gate,
-                                      .gate_percent = until->regression_percent},
+                                      .gate_percent = until->regression_percent,
+                                      .was_precise = false},
                              .started_ns = rw_now_ns()};
     return pace;
 }

@@ -1,9 +1,9 @@
 #include "core/run/reset/warm_up.h"
 
-#include "core/run/client/rollback_call.h"
 #include "core/base/cancel.h"
 #include "core/base/log.h"
 #include "core/rpc/reply.h"
+#include "core/run/client/rollback_call.h"
 #include "core/run/payloads.h"
 #include "core/run/reset/chain.h"
 #include "core/run/reset/pre_run.h"
@@ -195,8 +195,9 @@ static int forget_new_blocks(struct warm_up *p, struct rw_error *err)
     bool is_on_baseline =
         rw_reset_plan_keeps_data(b->spec->reset) || rw_streq(block.hash, b->head.hash);
     struct rw_error refusal;
-    if (rw_client_set_head(b->client, is_on_baseline ? &b->head : &rw_client_status(b->client)->start,
-                             &refusal) < 0)
+    if (rw_client_set_head(b->client,
+                           is_on_baseline ? &b->head : &rw_client_status(b->client)->start,
+                           &refusal) < 0)
         rw_warn("after the warm-up: %s", refusal.message);
     return !is_on_baseline && rw_pre_run_play(b, err) < 0 ? -1 : 0;
 }

@@ -32,9 +32,9 @@ static const char *const shifted_clocks[] = {"monotonic", "boottime"};
 struct clocks {
     enum { CLOCKS_JUMP, CLOCKS_GO, CLOCKS_NAMESPACE } way;
     uint64_t captured_at_ns;
-    uint64_t set_at_ns; /* At this time, the client's clock last showed that of the capture. */
-    bool is_due;        /* This rewind enters a new namespace. */
-    uint64_t clock_gettime;                       /* This is an address in the client's vDSO. */
+    uint64_t set_at_ns;     /* At this time, the client's clock last showed that of the capture. */
+    bool is_due;            /* This rewind enters a new namespace. */
+    uint64_t clock_gettime; /* This is an address in the client's vDSO. */
     int64_t offsets_ns[LR_COUNT(shifted_clocks)]; /* The client's first namespace had these. */
 };
 

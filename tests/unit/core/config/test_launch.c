@@ -118,8 +118,9 @@ Test(command, an_extra_argument_removes_only_an_earlier_one_with_an_equals_sign)
 
 Test(command, drop_args_removes_a_default_by_its_text_or_its_name)
 {
-    scratch_write("mine/geth.yaml", "image: i\ngenesis.flag: --g=\nprocess.args: [--p=1]\n"
-                                    "args: [run, --a=1, --ab=1, --b=1, --c, --cd, '--d={datadir}']");
+    scratch_write("mine/geth.yaml",
+                  "image: i\ngenesis.flag: --g=\nprocess.args: [--p=1]\n"
+                  "args: [run, --a=1, --ab=1, --b=1, --c, --cd, '--d={datadir}']");
     const char *dirs = "runner.client_dirs: [mine]\n";
     const struct rw_instance *instance =
         load_instance(GETH "    drop_args: [--a, --b=1, --c, '--d={datadir}', --g, --p]\n"

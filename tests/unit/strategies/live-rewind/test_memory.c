@@ -520,7 +520,7 @@ Test(live_memory, a_discarded_page_of_zeros_is_resident_again)
 static bool flip_one_bit_in_half_the_pages(void)
 {
     for (size_t page = 0; page < LARGE_PAGES / 2; page++)
-        area[page * PAGE + page / 2] ^= (char)(1U << page % 8);
+        area[page * PAGE + page / 2] = (char)('a' ^ 1U << page % 8);
     return true;
 }
 
