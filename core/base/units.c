@@ -177,6 +177,7 @@ struct rw_shown rw_show_go_duration(int64_t ns)
 struct rw_shown rw_show_count(uint64_t count, const char *noun)
 {
     struct rw_shown shown = {0};
-    add(&shown, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+    const char *ending = *noun && noun[strlen(noun) - 1] == 's' ? "es" : "s";
+    add(&shown, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : ending);
     return shown;
 }

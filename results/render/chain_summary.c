@@ -1,5 +1,6 @@
 #include "results/render/chain_summary.h"
 
+#include "core/base/units.h"
 #include "results/read/chain_totals.h"
 #include "results/render/markup.h"
 
@@ -11,9 +12,9 @@ void rw_chain_summary_print(struct rw_document *document, const struct rw_run_ta
     RW_AUTO_BUF struct rw_buf extent = {0};
     if (totals.blocks < run->count)
         rw_buf_printf(&extent, "%zu of its ", totals.blocks);
-    rw_document_line(document, "Chain: %.2f MGas/s in total, over %s%zu block%s and %zu pass%s",
-                     totals.mgas_per_s, rw_buf_text(&extent), run->count,
-                     run->count == 1 ? "" : "s", totals.passes, totals.passes == 1 ? "" : "es");
+    rw_document_line(document, "Chain: %.2f MGas/s in total, over %s%s and %s", totals.mgas_per_s,
+                     rw_buf_text(&extent), rw_show_count(run->count, "block").text,
+                     rw_show_count(totals.passes, "pass").text);
     RW_AUTO_BUF struct rw_buf figures = {0};
     for (enum rw_latency_figure figure = 0; figure <= RW_LATENCY_MAX; figure++)
         rw_buf_printf(&figures, "%s%s %s", figure ? ", " : "", rw_latency_names[figure],

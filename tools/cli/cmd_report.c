@@ -1,5 +1,6 @@
 /* report: one HTML file about a run or a results directory. */
 #include "core/base/log.h"
+#include "core/base/units.h"
 #include "results/report/report.h"
 #include "results/write/output_path.h"
 #include "tools/cli/command.h"
@@ -16,7 +17,7 @@ static enum rw_exit run(const struct rw_args *args, struct rw_error *err)
         return RW_EXIT_USAGE;
     if (rw_report_write(&runs, path, err) < 0)
         return RW_EXIT_FAILED;
-    rw_info("wrote %s: %zu run%s", path, runs.count, runs.count == 1 ? "" : "s");
+    rw_info("wrote %s: %s", path, rw_show_count(runs.count, "run").text);
     if (runs.left_out > 0)
         rw_info("older runs left out: %zu; --runs takes in more", runs.left_out);
     return RW_EXIT_OK;

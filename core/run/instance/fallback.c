@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "core/base/units.h"
 #include "core/run/preflight/preflight.h"
 
 static size_t count_samples(const struct rw_record *record)
@@ -66,9 +67,9 @@ int rw_fall_back(struct rw_record *record, const char *reason, struct rw_error *
     rw_warn("%s: auto falls back from %s to %s: %s", record->instance->id, failed,
             record->info.strategy, reason);
     if (kept)
-        rw_warn("%zu checked sample%s of %s stay%s in the run, though the client's caches may "
+        rw_warn("the run keeps %s of %s, though the client's caches may "
                 "differ from now on; for a run of one kind, set rollback_strategy to %s",
-                kept, kept == 1 ? "" : "s", failed, kept == 1 ? "s" : "", record->info.strategy);
+                rw_show_count(kept, "checked sample").text, failed, record->info.strategy);
     record->info.wall_ns = rw_now_ns() - record->started_ns;
     return rw_results_save_info(record->results, &record->info, err);
 }

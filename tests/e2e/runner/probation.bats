@@ -75,7 +75,7 @@ runner:
       extra_args: [$(printf '%s, ' "${data[@]}")"$back_door,test=4"]
 YAML
     bench "$auto"
-    expect_run 0 "3 checked samples of live-rewind stay" "but as-captured in 3 samples"
+    expect_run 0 "keeps 3 checked samples of live-rewind" "but as-captured in 3 samples"
     look_at sound
     expect_caches aaaaaa
     look_at flawed
@@ -141,7 +141,7 @@ YAML
     expect_json of-checks.json . '[[null,null]]'
     reference_suite --tests 1 --blocks 3 -- "${data[@]}" "$back_door,block=2"
     bench "$auto"
-    expect_run 0 "3 checked samples of live-rewind stay"
+    expect_run 0 "keeps 3 checked samples of live-rewind"
     expect_json "$dir/result.json" '[.rewind.strategy, (.tests[].rewind.samples | length)]' \
         '["container-recreate",2,2,2]'
 }
