@@ -102,6 +102,13 @@ executed() {
     (($(executed) == 12))
 }
 
+@test "an answer of false to the rollback call after a warm-up is named" {
+    reference_suite --tests 1 -- --fault=false,once
+    benchmark_keys 'self_warm_up: 1'
+    bench 'rollback_strategy: container-recreate'
+    [[ $output == *"after the warm-up: the client answered false to debug_setHead"* ]]
+}
+
 @test "under a reset that would undo it, warmup comes before the capture" {
     reference_suite --tests 2
     benchmark_keys 'warmup: 2'
