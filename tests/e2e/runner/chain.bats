@@ -128,10 +128,10 @@ expect_counts() {
 }
 
 @test "compare judges a chain's mean and tail, and gives a single block no verdict" {
-    chain '' --fault=delay,for=10ms
+    chain '' --fault=delay,for=30ms
     run_chain
     mv suite/results fast
-    chain '' --fault=delay,for=100ms
+    chain '' --fault=delay,for=300ms
     run_chain
     run rewind-bench compare fast suite/results --fail-on-regression 5
     expect_run 1 "Mean: slower" "Tail: " "the mean is slower by at least" "one block alone is not judged"
