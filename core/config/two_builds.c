@@ -189,6 +189,7 @@ static bool may_use_perf(void)
                    NULL) == 0;
 }
 
+/* The times of a profiled run are too long, so they are neither uploaded nor reported. */
 static int set_profiler(const struct editor *e, struct rw_error *err)
 {
     for (const char *const *key =
@@ -196,6 +197,7 @@ static int set_profiler(const struct editor *e, struct rw_error *err)
                      "generate_suite_stats", "generate_suite_stats_method");
          *key; key++)
         rw_node_remove(e->benchmark, *key);
+    rw_node_remove(e->runner, "live_reporting");
     const char *preset = setting(e, "profiler.preset");
     if (!rw_streq(preset, "perf") && !rw_streq(preset, "pprof")) {
         preset = may_use_perf() ? "perf" : "pprof";

@@ -32,10 +32,22 @@ static int most_changed_first(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-static void narrow_plan(struct rw_plan *plan, const struct rw_compared tests[], size_t count)
+uint64_t rw_profile_repeats(const struct rw_run_comparison *comparison, int64_t slowest_ns,
+                            int64_t most)
+{
+    /* A chain's block is reached only through the blocks before it, which can take a whole pass. */
+    if (comparison->is_chain)
+        slowest_ns =
+            (int64_t)(comparison->chain.a.ns[RW_LATENCY_MEAN] * (double)comparison->suite.tests);
+    int64_t affordable = TIME_IN_A_TEST_NS / RW_MAX(slowest_ns, 1);
+    return (uint64_t)RW_MAX(RW_MIN(affordable, most), FEWEST_REPEATS);
+}
+
+static void narrow_plan(struct rw_plan *plan, const struct rw_run_comparison *comparison,
+                        const struct rw_compared tests[], size_t count)
 {
     struct rw_buf filter = {0};
-    int64_t slowest_ns = 1;
+    int64_t slowest_ns = 0;
     for (size_t t = 0; t < count; t++) {
         rw_buf_add_text(&filter, t == 0 ? "regex:^(" : "|");
         for (const char *at = tests[t].name; *at; at++)
@@ -47,7 +59,7 @@ static void narrow_plan(struct rw_plan *plan, const struct rw_compared tests[], 
     bool has_cheap_reset = rw_streq(instance->plugin, "rpc-debug-setHead");
     int64_t most = instance->profiler.preset->writes_pprof && has_cheap_reset ? MOST_PPROF_REPEATS
                                                                               : MOST_REPEATS;
-    plan->repeats = (uint64_t)RW_MAX(RW_MIN(TIME_IN_A_TEST_NS / slowest_ns, most), FEWEST_REPEATS);
+    plan->repeats = rw_profile_repeats(comparison, slowest_ns, most);
     plan->tests.filter = rw_arena_keep(plan->arena, rw_buf_take(&filter));
     /* A run records its settings from the tree. */
     rw_node_put_text(plan->arena, rw_node_at(plan->node, "runner.benchmark"), "repeats",
@@ -64,7 +76,7 @@ int rw_profile_changed_tests(struct rw_plan *plan, const struct rw_run_compariso
             *RW_APPEND(tests, count) = comparison->tests[i];
     rw_sort(tests, count, sizeof *tests, most_changed_first);
     count = RW_MIN(count, (size_t)TESTS);
-    narrow_plan(plan, tests, count);
+    narrow_plan(plan, comparison, tests, count);
     const struct rw_plan_profiler *profiler = &plan->instances->profiler;
     rw_info("profiling the tests that changed most, with %s", profiler->preset->name);
 
