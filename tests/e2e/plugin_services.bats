@@ -84,7 +84,7 @@ expect_facts() {
     run rewind-bench plugins list
     expect_run 0 "option program: text (required)"
     rewind-bench plugins list --json >list.json
-    expect_json list.json '[.plugins[].options[] | select(.required) | .key]' '["program"]'
+    expect_json list.json '[.plugins[].options[] | select(.required) | .key]' '["rollback","program"]'
 }
 
 @test "plugins check without a required option names it, and tries nothing" {
