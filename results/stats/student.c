@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { BISECTIONS = 36, ASYMPTOTIC_FROM = 6 };
+enum { BISECTIONS = 50, ASYMPTOTIC_FROM = 6 };
 /* However alike the tests are, the others count for no more than this. */
 #define MAX_PRIOR_DF 20.0
 #define OUTLYING_VARIANCE 3.0
