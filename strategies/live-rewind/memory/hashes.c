@@ -71,7 +71,7 @@ void hashes_compare(struct live *lr, const lr_ranges *pages, lr_ranges *same, lr
                 continue;
             ranges_add(same, at, at + LR_PAGE);
             if (equal(*next, of_zeros))
-                ranges_add(blank, at, at + LR_PAGE);
+                ranges_add(blank, at, at + 1);
         }
     }
 }

@@ -5,5 +5,6 @@
 #include "live-rewind/ranges.h"
 
 /* Takes saved, readable pages. Adds to `same` those that hash as the saved ones do, and to `blank`
- * those of them that hold only zeros, and so may be absent. */
+ * the first byte of each of them that holds only zeros. Such a page may be absent, and writing that
+ * byte brings it back. */
 void hashes_compare(struct live *lr, const lr_ranges *pages, lr_ranges *same, lr_ranges *blank);

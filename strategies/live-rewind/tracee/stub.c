@@ -65,7 +65,8 @@ __asm__(
         "    vpxor %ymm0, %ymm0, %ymm0\n"
         "    vpxor %ymm1, %ymm1, %ymm1\n"
         "    xor %eax, %eax\n"
-        "6:  prefetcht0 2048(%rdi,%rax)\n"
+        /* This kind of prefetch spares what the client has in the shared cache. */
+        "6:  prefetchnta 2048(%rdi,%rax)\n"
         "    vmovdqu (%rdi,%rax), %ymm2\n"
         "    vpaddd (%rcx,%rax), %ymm2, %ymm3\n"
         "    vpaddd 4096(%rcx,%rax), %ymm2, %ymm2\n"
