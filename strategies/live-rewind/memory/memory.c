@@ -1,8 +1,9 @@
 /* Deciding which pages to write back, to discard, and to protect.
  *
  * The first write to a protected page is a fault that an untouched client would not take. So up to
- * `untracked_memory` of the pages that tests write are left unprotected, and are hashed at every
- * rewind. A client that fits that room starts with no page protected. */
+ * `untracked_memory` of the pages that tests write are left unprotected. A client that fits that
+ * room starts with no page protected, and its unprotected pages are hashed to learn which changed.
+ * A larger client's are written back every time. */
 #include "live-rewind/memory/memory.h"
 
 #include <sys/mman.h>
@@ -384,8 +385,12 @@ int memory_restore(struct live *lr)
     const struct slice *failed = lr_parallel(lr, &memory->slices, survey_slice);
     if (failed)
         return lr_errno(lr, "listing the pages of %s", mapping_name(failed->mapping));
-    lr->host->phase(lr->run, "hash");
-    spare_unchanged(lr);
+    /* A larger client has leases only on pages that most tests change, so a hash would save little.
+     */
+    if (memory->leases.covers_all) {
+        lr->host->phase(lr->run, "hash");
+        spare_unchanged(lr);
+    }
     lr->host->phase(lr->run, "copy");
     if ((failed = lr_parallel(lr, &memory->slices, restore_slice)))
         return lr_errno(lr, "writing back %s at %#lx", mapping_name(failed->mapping),

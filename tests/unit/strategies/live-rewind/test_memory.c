@@ -447,11 +447,14 @@ Test(live_memory, pages_that_every_test_writes_stop_faulting)
 {
     victim_start("untracked_memory=32m verify=off", fill_large);
     host_capture();
-    cr_assert(host_time(write_hot_pages));
+    int rounds_with_faults = 0;
     for (int round = 0; round < 12; round++) {
+        bool asks_retake = host_time(write_hot_pages);
+        cr_assert(asks_retake == (host_counter("tracking_faults") >= HOT_PAGES));
+        rounds_with_faults += asks_retake;
         host_rewind();
-        cr_assert(!host_time(write_hot_pages) && host_counter("tracking_faults") < HOT_PAGES / 16);
     }
+    cr_assert(rounds_with_faults == 2, "%d", rounds_with_faults);
     victim_stop();
 }
 
