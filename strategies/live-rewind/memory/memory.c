@@ -310,6 +310,27 @@ static int restore_slice(struct live *lr, void *item)
     return guards_changed(slice) ? 0 : write_back(lr, slice);
 }
 
+static int survey_and_restore_slice(struct live *lr, void *item)
+{
+    return survey_slice(lr, item) < 0 ? -1 : restore_slice(lr, item);
+}
+
+/* Returns NULL, or a slice that failed, with errno set. */
+static const struct slice *restore_slices(struct live *lr)
+{
+    struct memory *memory = lr->memory;
+    /* A larger client has leases only on pages that most tests change, so a hash saves little. */
+    if (!memory->leases.covers_all)
+        return lr_parallel(lr, &memory->slices, survey_and_restore_slice);
+    const struct slice *failed = lr_parallel(lr, &memory->slices, survey_slice);
+    if (failed)
+        return failed;
+    lr->host->phase(lr->run, "hash");
+    spare_unchanged(lr);
+    lr->host->phase(lr->run, "copy");
+    return lr_parallel(lr, &memory->slices, restore_slice);
+}
+
 /* A guard stands in the way of writing back, and only the client can remove it. */
 static int restore_guarded_slice(struct live *lr, const struct slice *slice)
 {
@@ -382,17 +403,8 @@ int memory_restore(struct live *lr)
     memory->leases.rewind++;
     if (remote_flush(lr) < 0 || distrust_lazily_freed(lr) < 0)
         return -1;
-    const struct slice *failed = lr_parallel(lr, &memory->slices, survey_slice);
+    const struct slice *failed = restore_slices(lr);
     if (failed)
-        return lr_errno(lr, "listing the pages of %s", mapping_name(failed->mapping));
-    /* A larger client has leases only on pages that most tests change, so a hash would save little.
-     */
-    if (memory->leases.covers_all) {
-        lr->host->phase(lr->run, "hash");
-        spare_unchanged(lr);
-    }
-    lr->host->phase(lr->run, "copy");
-    if ((failed = lr_parallel(lr, &memory->slices, restore_slice)))
         return lr_errno(lr, "writing back %s at %#lx", mapping_name(failed->mapping),
                         (unsigned long)failed->range.start);
 
