@@ -2,6 +2,8 @@
 # `ab` and `compare_until`, on the reference client. tools/soak/gate measures them on geth.
 # shellcheck disable=SC2154 # `run` sets $stderr
 
+# bats file_tags=second_lane
+
 load lib/common
 load lib/ingest
 load lib/reference
@@ -34,7 +36,6 @@ ab() {
     local new='./new $HOME'
     build "$new" --fault=delay,for=60ms
     ab ./old "$new" --config suite/config.yaml --fail-on-regression 5 --format json --out here
-    # shellcheck disable=SC2154 # run sets it
     echo "$stderr"
     expect_run 1
     [[ $stderr == *"capture 1, "*"capture 3, "*"±"*"the gate of 5% tripped"* ]]

@@ -2,6 +2,8 @@
 # db_compaction: on real geth, and with a stand-in for the commands, which notes each call.
 # shellcheck disable=SC2154 # bench sets $dir
 
+# bats file_tags=second_lane
+
 load lib/common
 load lib/datadir
 load lib/reference

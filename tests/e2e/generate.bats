@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # `generate`, with real geth.
 
+# bats file_tags=second_lane
+
 load lib/common
 load lib/manual
 

@@ -102,6 +102,7 @@ runner:
 END
 }
 
+# bats test_tags=long
 @test "Nethermind's flow on ZFS: a restart, a pre-dump and restores in place; then debug_resetHead" {
     write_ci_configs
     run inside rewind-bench run --config base.yaml --config in-place.yaml
