@@ -1,5 +1,5 @@
 /* Gives each test a new client, on a data directory that the user's own programs put back. */
-#include <rewind/plugin.h>
+#include "common/handle.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,22 +10,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-struct command {
-    const struct rw_host *host;
-    struct rw_run *run;
-};
-
-static int open_plugin(const struct rw_host *host, struct rw_run *run, void **self,
-                       struct rw_error *err)
-{
-    struct command *plugin = malloc(sizeof *plugin);
-    if (!plugin)
-        return host->fail(err, ENOMEM, "out of memory");
-    *plugin = (struct command){host, run};
-    *self = plugin;
-    return 0;
-}
 
 static bool is_program(const char *path)
 {
@@ -50,7 +34,7 @@ static bool is_on_path(const char *name)
     return false;
 }
 
-static int check_program(const struct command *plugin, const char *key, struct rw_error *err)
+static int check_program(const struct handle *plugin, const char *key, struct rw_error *err)
 {
     const char *program = plugin->host->option(plugin->run, key);
     if (!program || (strchr(program, '/') ? is_program(program) : is_on_path(program)))
@@ -68,7 +52,7 @@ static int preflight(void *self, struct rw_error *err)
 }
 
 /* Otherwise the kernel would write the program's work to the disk during a test. */
-static int flush(const struct command *plugin, const char *datadir, struct rw_error *err)
+static int flush(const struct handle *plugin, const char *datadir, struct rw_error *err)
 {
     plugin->host->phase(plugin->run, "write_back");
     int fd = open(datadir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -78,7 +62,7 @@ static int flush(const struct command *plugin, const char *datadir, struct rw_er
     return code ? plugin->host->fail(err, code, "%s: %s", datadir, strerror(code)) : 0;
 }
 
-static int run_program(const struct command *plugin, const char *key, struct rw_error *err)
+static int run_program(const struct handle *plugin, const char *key, struct rw_error *err)
 {
     const struct rw_host *host = plugin->host;
     const char *datadir = host->fact(plugin->run, "datadir");
@@ -101,7 +85,7 @@ static int run_program(const struct command *plugin, const char *key, struct rw_
  * container goes too, since that would keep the data directory's mount busy. */
 static int capture(void *self, struct rw_error *err)
 {
-    const struct command *plugin = self;
+    const struct handle *plugin = self;
     const struct rw_host *host = plugin->host;
     if (host->client_stop(plugin->run, host->option_number(plugin->run, "stop_timeout"), err) < 0 ||
         host->client_remove(plugin->run, err) < 0)
@@ -111,7 +95,7 @@ static int capture(void *self, struct rw_error *err)
 
 static int rollback(void *self, struct rw_error *err)
 {
-    const struct command *plugin = self;
+    const struct handle *plugin = self;
     const struct rw_host *host = plugin->host;
     if (host->client_remove(plugin->run, err) < 0 || run_program(plugin, "rollback", err) < 0)
         return -1;
@@ -151,7 +135,7 @@ const struct rw_strategy *rw_strategy_entry(void)
         .runtimes = runtimes,
         .options = options,
         .required_options = required,
-        .open = open_plugin,
+        .open = handle_open,
         .preflight = preflight,
         .capture = capture,
         .rollback = rollback,

@@ -1,29 +1,13 @@
 /* Gives each test a new client, started on the data directory as the pre-run steps left it. */
-#include <rewind/plugin.h>
+#include "common/handle.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-struct recreate {
-    const struct rw_host *host;
-    struct rw_run *run;
-};
-
-static int open_plugin(const struct rw_host *host, struct rw_run *run, void **self,
-                       struct rw_error *err)
-{
-    struct recreate *plugin = malloc(sizeof *plugin);
-    if (!plugin)
-        return host->fail(err, ENOMEM, "out of memory");
-    *plugin = (struct recreate){host, run};
-    *self = plugin;
-    return 0;
-}
-
 /* A client keeps its newest state in memory, and writes it out only when asked to end. */
 static int capture(void *self, struct rw_error *err)
 {
-    const struct recreate *plugin = self;
+    const struct handle *plugin = self;
     const struct rw_host *host = plugin->host;
     if (host->client_stop(plugin->run, host->option_number(plugin->run, "stop_timeout"), err) < 0)
         return -1;
@@ -32,7 +16,7 @@ static int capture(void *self, struct rw_error *err)
 
 static int rollback(void *self, struct rw_error *err)
 {
-    const struct recreate *plugin = self;
+    const struct handle *plugin = self;
     const struct rw_host *host = plugin->host;
     if (host->client_remove(plugin->run, err) < 0 || host->datadir_rollback(plugin->run, err) < 0)
         return -1;
@@ -59,7 +43,7 @@ const struct rw_strategy *rw_strategy_entry(void)
         .rank = 20,
         .runtimes = runtimes,
         .options = options,
-        .open = open_plugin,
+        .open = handle_open,
         .capture = capture,
         .rollback = rollback,
         .close = free,
