@@ -61,7 +61,7 @@ void leases_renew(struct live *lr, const struct leases *leases, const lr_ranges 
     lr_each (range, pages) {
         for (uint64_t at = range->start; at < range->end; at += LR_PAGE) {
             uint32_t *lease = lease_at(lr, &block, at);
-            *lease = (uint32_t)lr_max(*lease, new_lease(leases, next_level(leases, *lease)));
+            *lease = (uint32_t)lr_max(*lease, new_lease(leases, TOP_LEVEL));
         }
     }
 }

@@ -20,7 +20,7 @@ void leases_grant(struct live *lr, struct leases *leases, const lr_ranges *pages
 
 /* Those of the saved pages that were left unprotected. */
 lr_ranges leases_held(struct live *lr, const struct leases *leases, const lr_ranges *pages);
-/* Extends the leases of pages that a test has changed. */
+/* Gives the longest lease to pages that a test has changed. It needs `covers_all`. */
 void leases_renew(struct live *lr, const struct leases *leases, const lr_ranges *pages);
 /* Protects the pages that were just restored, a part of `saved`, unless they have or now get a
  * lease. Sets only errno, and suits any thread. */
