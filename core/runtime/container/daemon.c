@@ -59,6 +59,12 @@ static int refusal(const struct rw_daemon *daemon, const struct rw_http_response
                    dialects[daemon->kind].title, response->status, quote);
 }
 
+/* Podman before 4.4 fails to inspect a container whose process ends at that very moment. */
+static bool lost_race_with_exit(const struct rw_http_response *response)
+{
+    return response->status == 500 && strstr(rw_buf_text(&response->body), "no such process");
+}
+
 int rw_daemon_call(struct rw_daemon *daemon, const struct rw_daemon_call *call,
                    struct rw_error *err, const char *path_format, ...)
 {
@@ -81,6 +87,8 @@ int rw_daemon_call(struct rw_daemon *daemon, const struct rw_daemon_call *call,
     if (!call->cancellable)
         rw_cancel_hold();
     int sent = send_to(daemon, path, request, &response, err);
+    if (sent == 0 && rw_streq(call->method, "GET") && lost_race_with_exit(&response))
+        sent = send_to(daemon, path, request, &response, err);
     if (!call->cancellable)
         rw_cancel_release();
     if (sent < 0)

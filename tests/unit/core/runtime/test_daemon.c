@@ -86,6 +86,20 @@ Test(daemon, pulls_one_tag_in_the_daemons_own_api_version)
                                "GET /v1.52/images/box:5000/geth/json\n");
 }
 
+Test(daemon, asks_again_if_the_container_ended_while_it_was_inspected)
+{
+    const char *gone =
+        "HTTP/1.0 500 Error\r\n\r\n{\"message\":\"read /proc/7/cgroup: no such process\"}";
+    const char *const *answers = RW_ARGV(VERSION, gone, OK "{\"Id\":\"11\"}", gone, OK);
+    RW_AUTO_JSON cJSON *details = NULL;
+    assert_ok(connect_to(RW_DOCKER, answers));
+    assert_ok(rw_daemon_call(connected, RW_GET(&details), &err, "containers/11/json"));
+    cr_assert_str_eq(rw_json_text(details, "Id"), "11");
+    assert_fails_with(rw_daemon_call(connected, RW_POST(NULL, NULL), &err, "containers/11/start"),
+                      "no such process");
+    finish();
+}
+
 Test(daemon, pulls_nothing_that_is_present_unless_told_to)
 {
     const char *const *answers = RW_ARGV(VERSION, OK "{\"Id\":\"11\",\"RepoDigests\":[]}");
