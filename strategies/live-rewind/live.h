@@ -34,13 +34,16 @@ struct live {
     uint64_t guard_category; /* It is LR_PAGE_IS_GUARD if the kernel knows that. */
     bool scans_quickly;      /* See pages_scan_quickly. */
 
+    struct helpers *helpers;
     struct tracee *tracee;
+    struct placement *placement;
     struct remote *remote;
     struct threads *threads;
     struct process *process;
     struct clocks *clocks;
     struct layout *layout;
     struct shared_files *shared_files;
+    struct drops *drops;
     struct store *store;
     struct memory *memory;
     struct descriptors *descriptors;

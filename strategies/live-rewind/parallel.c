@@ -1,8 +1,8 @@
 /* Workers that take items from a shared counter. */
 #include "live-rewind/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -20,15 +20,33 @@ struct work {
     int failed_errno;
 };
 
-static void *take_items(void *argument)
+struct helpers {
+    pthread_t threads[MAX_WORKERS];
+    size_t count;
+    sem_t wanted;
+    struct work *_Atomic work; /* It is NULL once every item has been taken. */
+    atomic_size_t at_work;
+    atomic_bool must_end;
+};
+
+static void take_items(struct work *work)
 {
-    struct work *work = argument;
-    for (size_t i; !work->failed && (i = work->next++) < work->count;) {
+    for (size_t i; work && !work->failed && (i = work->next++) < work->count;) {
         void *item = work->items + i * work->item_size;
         if (work->job(work->lr, item) < 0 && !atomic_exchange(&work->failed, true)) {
             work->failed_item = item;
             work->failed_errno = errno;
         }
+    }
+}
+
+static void *help(void *argument)
+{
+    struct helpers *helpers = argument;
+    while (sem_wait(&helpers->wanted), !helpers->must_end) {
+        helpers->at_work++;
+        take_items(helpers->work);
+        helpers->at_work--;
     }
     return NULL;
 }
@@ -41,36 +59,68 @@ size_t parallel_workers(void)
                : 1;
 }
 
-void *parallel_each(struct live *lr, void *items, size_t count, size_t item_size,
-                    int (*job)(struct live *lr, void *item))
+bool parallel_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 {
-    struct work work = {
-        .lr = lr, .items = items, .count = count, .item_size = item_size, .job = job};
-    size_t wanted = lr_min(parallel_workers(), count);
-
-    /* Signals stay with the thread that the core knows. */
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t helpers[MAX_WORKERS];
-    size_t started = 0;
-    /* The scheduler often queues a new thread behind its parent, for longer than the work takes. */
-    pthread_attr_t elsewhere;
-    pthread_attr_init(&elsewhere);
+    int code = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = code;
+    return code == 0;
+}
+
+int parallel_open(struct live *lr)
+{
+    struct helpers *helpers = lr->helpers = lr_alloc(lr, sizeof *helpers);
+    if (!helpers)
+        return -1;
+    sem_init(&helpers->wanted, 0, 0);
+    while (helpers->count + 1 < parallel_workers() &&
+           parallel_start_thread(&helpers->threads[helpers->count], help, helpers))
+        helpers->count++;
+    return 0;
+}
+
+/* The scheduler often queues a thread behind its waker, for longer than the work takes. */
+static void wake_elsewhere(struct helpers *helpers)
+{
     cpu_set_t cpus = {0};
     sched_getaffinity(0, sizeof cpus, &cpus);
     CPU_CLR((size_t)sched_getcpu(), &cpus);
-    pthread_attr_setaffinity_np(&elsewhere, sizeof cpus, &cpus);
-    while (started + 1 < wanted &&
-           pthread_create(&helpers[started], &elsewhere, take_items, &work) == 0)
-        started++;
-    pthread_attr_destroy(&elsewhere);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    for (size_t i = 0; i < helpers->count; i++)
+        pthread_setaffinity_np(helpers->threads[i], sizeof cpus, &cpus);
+    for (size_t i = 0; i < helpers->count; i++)
+        sem_post(&helpers->wanted);
+}
 
+void *parallel_each(struct live *lr, void *items, size_t count, size_t item_size,
+                    int (*job)(struct live *lr, void *item))
+{
+    struct helpers *helpers = lr->helpers;
+    struct work work = {
+        .lr = lr, .items = items, .count = count, .item_size = item_size, .job = job};
+    helpers->work = &work;
+    wake_elsewhere(helpers);
     take_items(&work);
-    while (started)
-        pthread_join(helpers[--started], NULL);
+    /* A helper whose CPU is slow to wake is not waited for. */
+    helpers->work = NULL;
+    while (helpers->at_work)
+        sched_yield();
     errno = work.failed_errno;
     return work.failed_item;
+}
+
+void parallel_free(struct live *lr)
+{
+    struct helpers *helpers = lr->helpers;
+    if (!helpers)
+        return;
+    helpers->must_end = true;
+    wake_elsewhere(helpers);
+    while (helpers->count)
+        pthread_join(helpers->threads[--helpers->count], NULL);
+    sem_destroy(&helpers->wanted);
+    free(helpers);
 }

@@ -4,6 +4,7 @@
 #include "live-rewind/descriptors/descriptors.h"
 #include "live-rewind/files/files.h"
 #include "live-rewind/files/watch.h"
+#include "live-rewind/memory/drops.h"
 #include "live-rewind/memory/layout.h"
 #include "live-rewind/memory/memory.h"
 #include "live-rewind/memory/pages.h"
@@ -14,7 +15,9 @@
 #include "live-rewind/outside/kept_files.h"
 #include "live-rewind/outside/names.h"
 #include "live-rewind/outside/sysv.h"
+#include "live-rewind/parallel.h"
 #include "live-rewind/tracee/clocks.h"
+#include "live-rewind/tracee/placement.h"
 #include "live-rewind/tracee/proc.h"
 #include "live-rewind/tracee/process.h"
 #include "live-rewind/tracee/remote.h"
@@ -77,7 +80,7 @@ static int capture_steps(struct live *lr)
     LR_AUTO lr_ranges precopied = {0};
     bool reads_ahead = lr_option_is(lr, "capture_mode", "read");
     if (proc_open(lr, lr->host->client_pid(lr->run)) < 0 || store_open(lr) < 0 ||
-        names_watch(lr) < 0)
+        parallel_open(lr) < 0 || names_watch(lr) < 0)
         return -1;
     if (reads_ahead) {
         phase(lr, "precopy");
@@ -128,8 +131,8 @@ int rewind_capture(struct live *lr)
 static int restore_steps(struct live *lr)
 {
     phase(lr, "freeze");
-    if (tracee_freeze(lr) < 0 || process_check(lr) < 0 || sysv_check(lr) < 0 ||
-        foreign_writes_check_closed(lr) < 0 || names_check(lr) < 0)
+    if (placement_begin(lr) < 0 || tracee_freeze(lr) < 0 || process_check(lr) < 0 ||
+        sysv_check(lr) < 0 || foreign_writes_check_closed(lr) < 0 || names_check(lr) < 0)
         return -1;
     lr->host->disconnect(lr->run);
     /* Ending a thread writes to memory, and closing a file is an event in the data directory. */
@@ -164,6 +167,7 @@ static int restore_steps(struct live *lr)
         lr_check_pushes(lr) < 0)
         return -1;
     watch_reset(lr);
+    drops_forget(lr);
     return tracee_thaw(lr);
 }
 
@@ -195,9 +199,9 @@ int rewind_release_cached(struct live *lr)
     if (!maps_datadir(lr))
         return 0;
     bool failed = tracee_freeze(lr) < 0 || maps_read(lr, &lr->layout->now) < 0 ||
-                  shared_files_survey(lr) < 0 || layout_release_cached(lr) < 0 ||
-                  tracee_thaw(lr) < 0;
-    return or_kill(lr, failed ? -1 : 0);
+                  shared_files_survey(lr) < 0 || layout_release_cached(lr) < 0;
+    drops_forget(lr);
+    return or_kill(lr, failed ? -1 : tracee_thaw(lr));
 }
 
 void rewind_free(struct live *lr)
@@ -205,6 +209,7 @@ void rewind_free(struct live *lr)
     memory_free(lr);
     store_free(lr);
     shared_files_free(lr);
+    drops_free(lr);
     layout_free(lr);
     descriptors_free(lr);
     outside_free(lr);
@@ -215,6 +220,8 @@ void rewind_free(struct live *lr)
     process_free(lr);
     threads_free(lr);
     remote_free(lr);
+    placement_free(lr);
     tracee_free(lr);
+    parallel_free(lr);
     proc_close(lr);
 }

@@ -98,10 +98,11 @@ static int take_event(struct live *lr, const struct inotify_event *event)
 /* Catches a write through a mapping that came and went within the test. */
 static void check_held_file(struct live *lr, struct node *node)
 {
-    LR_AUTO_FD int fd = tree_open(lr, node, O_PATH);
+    char path[PATH_MAX];
     struct stat status;
     if (!(node->changes & (CHANGE_WRITE | CHANGE_RANGES)) &&
-        (fd < 0 || fstat(fd, &status) < 0 || !tree_matches(node, &status)))
+        (fstatat(lr->tree->root_fd, tree_path(node, path), &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+         !tree_matches(node, &status)))
         tree_note(node, CHANGE_ANYTHING);
 }
 

@@ -4,6 +4,7 @@
 
 #include "live-rewind/memory/store.h"
 #include "live-rewind/parallel.h"
+#include "live-rewind/tracee/placement.h"
 #include "live-rewind/tracee/remote.h"
 #include "live-rewind/tracee/tracee.h"
 
@@ -44,10 +45,12 @@ static bool hash_in_client(struct live *lr, const lr_ranges *pages, struct stub_
             queued_pages = queued_calls = 0;
             /* The main thread comes last, since it also gets whatever is left. */
             worker = (worker + 1) % workers;
-            if (worker)
+            if (worker) {
+                placement_away_from_us(lr, lr->tracee->threads.at[worker].tid);
                 remote_assign(lr, lr->tracee->threads.at[worker].tid);
-            else if (remote_flush(lr) < 0)
+            } else if (remote_flush(lr) < 0) {
                 return false;
+            }
         }
     }
     return remote_flush(lr) == 0;

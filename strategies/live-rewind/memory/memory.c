@@ -170,7 +170,7 @@ int memory_capture(struct live *lr, const lr_ranges *precopied)
         if (is_tracked(mapping) && leases_all && precopied->count)
             pages_untrack(lr, range); /* That takes the protections away. */
         if (is_tracked(mapping))
-            pages_track(lr, range);
+            pages_track(lr->uffd, range);
     }
     lr_each (slice, &memory->slices) {
         slice->written = ranges_within(&to_copy, slice->range.start, slice->range.end);
@@ -262,7 +262,7 @@ static int survey_slowly(struct live *lr, struct slice *slice)
     plan_slice(lr, slice, &scan);
     /* The client may have replaced the mapping by one that looks the same. */
     if (is_tracked(slice->mapping) && slice->written.count && !pages_are_tracked(lr, slice->range))
-        pages_track(lr, slice->range);
+        pages_track(lr->uffd, slice->range);
     return 0;
 }
 

@@ -12,10 +12,10 @@
 enum { UFFD_FLAGS = O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY };
 enum { REGIONS = 512, PROBE_BYTES = 4 << 20 };
 
-static int enable_tracking(struct live *lr, int uffd)
+static int enable_tracking(struct live *lr, int uffd, uint64_t features)
 {
-    struct uffdio_api api = {.api = UFFD_API,
-                             .features = LR_UFFD_FEATURE_WP_ASYNC | LR_UFFD_FEATURE_WP_UNPOPULATED};
+    features |= LR_UFFD_FEATURE_WP_ASYNC | LR_UFFD_FEATURE_WP_UNPOPULATED;
+    struct uffdio_api api = {.api = UFFD_API, .features = features};
     if (ioctl(uffd, UFFDIO_API, &api) < 0)
         return lr_fail(lr, ENOSYS,
                        "this kernel lacks asynchronous write protection (Linux 6.7 or later)");
@@ -27,7 +27,7 @@ int pages_probe(struct live *lr)
     LR_AUTO_FD int uffd = (int)syscall(SYS_userfaultfd, UFFD_FLAGS);
     if (uffd < 0)
         return lr_errno(lr, "userfaultfd (Linux 6.7 or later, not forbidden by seccomp)");
-    return enable_tracking(lr, uffd);
+    return enable_tracking(lr, uffd, 0);
 }
 
 /* Runs the query over the range, and hands each region found to `take`. */
@@ -88,10 +88,10 @@ static struct uffdio_range uffd_range(struct range range)
     return (struct uffdio_range){range.start, range.end - range.start};
 }
 
-int pages_track(struct live *lr, struct range range)
+int pages_track(int uffd, struct range range)
 {
     struct uffdio_register request = {.range = uffd_range(range), .mode = UFFDIO_REGISTER_MODE_WP};
-    return ioctl(lr->uffd, UFFDIO_REGISTER, &request);
+    return ioctl(uffd, UFFDIO_REGISTER, &request);
 }
 
 void pages_untrack(struct live *lr, struct range range)
@@ -149,11 +149,11 @@ int pages_protect(struct live *lr, struct range range, lr_ranges *written)
     return walk(lr, range, query, collect, written);
 }
 
-void pages_protect_shared(struct live *lr, struct range range)
+void pages_protect_shared(int uffd, struct range range)
 {
     struct uffdio_writeprotect request = {.range = uffd_range(range),
                                           .mode = UFFDIO_WRITEPROTECT_MODE_WP};
-    ioctl(lr->uffd, UFFDIO_WRITEPROTECT, &request);
+    ioctl(uffd, UFFDIO_WRITEPROTECT, &request);
 }
 
 void pages_queue_drop(struct live *lr, struct range range)
@@ -172,25 +172,31 @@ static int probe_quick_scan(struct live *lr)
     struct range range = {(uint64_t)start, (uint64_t)start + PROBE_BYTES};
     LR_AUTO lr_ranges unclean = {0};
     lr->scans_quickly = true;
-    lr->scans_quickly = pages_track(lr, range) == 0 &&
+    lr->scans_quickly = pages_track(lr->uffd, range) == 0 &&
                         pages_scan_quickly(lr, range, &unclean) == 0 &&
                         ranges_bytes(&unclean) == PROBE_BYTES;
     remote_queue(lr, "unmap memory", SYS_munmap, range.start, PROBE_BYTES);
     return remote_flush(lr);
 }
 
-int pages_open(struct live *lr)
+int pages_new_tracker(struct live *lr, uint64_t features)
 {
     int64_t number = remote_call(lr, "make a userfaultfd", SYS_userfaultfd, UFFD_FLAGS);
     if (number < 0)
         return -1;
-    lr->uffd = proc_take_fd(lr, (int)number);
-    if (remote_call(lr, "close a descriptor", SYS_close, (uint64_t)number) < 0 || lr->uffd < 0)
+    int uffd = proc_take_fd(lr, (int)number);
+    if (remote_call(lr, "close a descriptor", SYS_close, (uint64_t)number) < 0 ||
+        (uffd >= 0 && enable_tracking(lr, uffd, features) < 0))
+        lr_close(&uffd);
+    return uffd;
+}
+
+int pages_open(struct live *lr)
+{
+    if ((lr->uffd = pages_new_tracker(lr, 0)) < 0)
         return -1;
     struct lr_scan_arg nothing = {.size = sizeof nothing, .return_mask = LR_PAGE_IS_GUARD};
     if (ioctl(lr->pagemap_fd, LR_PAGEMAP_SCAN, &nothing) == 0)
         lr->guard_category = LR_PAGE_IS_GUARD;
-    if (enable_tracking(lr, lr->uffd) < 0)
-        return -1;
     return probe_quick_scan(lr);
 }

@@ -16,6 +16,8 @@ struct page_scan {
 int pages_probe(struct live *lr);
 /* Makes the frozen client's userfaultfd. */
 int pages_open(struct live *lr);
+/* Makes another one, with further UFFD_FEATURE_ flags; or -1. */
+int pages_new_tracker(struct live *lr, uint64_t features);
 
 int pages_scan(struct live *lr, struct range range, bool of_file, struct page_scan *scan);
 /* Adds every page that is not clean, absent ones too, five times as fast. Fails if a part of the
@@ -27,7 +29,7 @@ void pages_scan_free(struct page_scan *scan);
 #define LR_AUTO_SCAN __attribute__((cleanup(pages_scan_free)))
 
 /* Starts and ends tracking, which a mapping may refuse. */
-int pages_track(struct live *lr, struct range range);
+int pages_track(int uffd, struct range range);
 void pages_untrack(struct live *lr, struct range range);
 bool pages_are_tracked(struct live *lr, struct range range);
 /* Protects the written pages that exist, and in the same step adds them to `written`, if given. */
@@ -35,7 +37,7 @@ int pages_protect(struct live *lr, struct range range, lr_ranges *written);
 /* The same, faster, where every page exists. */
 int pages_protect_present(struct live *lr, struct range range);
 /* For a shared file: protects every page, mapped or not. */
-void pages_protect_shared(struct live *lr, struct range range);
+void pages_protect_shared(int uffd, struct range range);
 
 /* Queues the call that takes pages away from the client. */
 void pages_queue_drop(struct live *lr, struct range range);

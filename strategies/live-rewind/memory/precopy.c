@@ -20,7 +20,7 @@ static int copy_round(struct live *lr, lr_ranges *copied, uint64_t *bytes)
         return -1;
     lr_each (mapping, &maps.all) {
         struct range range = {mapping->start, mapping->end};
-        if (mapping->inode || mapping_is_kernels(mapping) || pages_track(lr, range) < 0)
+        if (mapping->inode || mapping_is_kernels(mapping) || pages_track(lr->uffd, range) < 0)
             continue;
         if (pages_protect(lr, range, &written) < 0)
             return lr_errno(lr, "protecting the memory at %#lx", (unsigned long)range.start);

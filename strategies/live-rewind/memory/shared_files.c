@@ -2,8 +2,8 @@
  * had any. A protection outlasts the page's unmapping, so it misses nothing, but it takes an entry
  * in the page tables, which every rewind must read. So all of a file's data is protected only if
  * there is little of it. In a large database, only the pages that were mapped at the capture are.
- * A write to any other page shows as long as that stays mapped, and if that is in doubt, the whole
- * file is examined. */
+ * A write to any other page shows as long as that stays mapped. Pages that the client drops are
+ * examined too, and if any others may have been unmapped, the whole file is. */
 #include "live-rewind/memory/shared_files.h"
 
 #include <fcntl.h>
@@ -11,6 +11,7 @@
 
 #include "live-rewind/files/content.h"
 #include "live-rewind/files/watch.h"
+#include "live-rewind/memory/drops.h"
 #include "live-rewind/memory/layout.h"
 #include "live-rewind/memory/pages.h"
 #include "live-rewind/tracee/proc.h"
@@ -21,6 +22,7 @@
 struct shared_file {
     const struct mapping *mapping;
     struct range part; /* Writes to these addresses go to captured bytes. */
+    int uffd;
     lr_ranges protected;
     bool protects_all_data;
     bool times_show_writes;
@@ -90,6 +92,8 @@ static int capture_file(struct live *lr, struct shared_file *file)
     file->protects_all_data = ranges_bytes(&data) <= LITTLE_DATA_BYTES;
     if (file->protects_all_data)
         add_protection(file, &data);
+    if ((file->uffd = file->protects_all_data ? lr->uffd : drops_watch(lr)) < 0)
+        return -1;
     file->times_show_writes = times_show_writes(lr, file->mapping->node);
     return watch_count_writes(lr, file->mapping->node);
 }
@@ -130,6 +134,17 @@ static bool is_still_mapped(struct live *lr, const struct shared_file *file)
     return false;
 }
 
+static void add_dropped_data(struct live *lr, const struct shared_file *file, lr_ranges *pages)
+{
+    LR_AUTO lr_ranges dropped = drops_within(lr, file->part);
+    if (!dropped.count)
+        return;
+    LR_AUTO lr_ranges data = mapped_data(file);
+    LR_AUTO lr_ranges holes = ranges_minus(&dropped, &data);
+    ranges_remove(&dropped, &holes);
+    ranges_add_all(pages, &dropped);
+}
+
 static int survey_file(struct live *lr, struct shared_file *file)
 {
     const struct mapping *mapping = file->mapping;
@@ -146,6 +161,8 @@ static int survey_file(struct live *lr, struct shared_file *file)
         file->protects_all_data = true;
     } else if (!is_still_mapped(lr, file)) {
         tree_note(mapping->node, CHANGE_ANYTHING);
+    } else {
+        add_dropped_data(lr, file, &scan.own);
     }
     LR_AUTO lr_ranges written = ranges_minus(&file->protected, &scan.clean);
     ranges_add_all(&file->to_protect, &written);
@@ -160,6 +177,7 @@ static int survey_file(struct live *lr, struct shared_file *file)
 
 int shared_files_survey(struct live *lr)
 {
+    drops_bring_reader_here(lr);
     lr_each (file, &lr->shared_files->all)
         if (!is_unwritten(file) && survey_file(lr, file) < 0)
             return -1;
@@ -180,9 +198,9 @@ int shared_files_protect(struct live *lr)
         file->changed = status.st_ctim;
         bool is_new = !pages_are_tracked(lr, file->part);
         if (is_new)
-            pages_track(lr, (struct range){mapping->start, mapping->end});
+            pages_track(file->uffd, (struct range){mapping->start, mapping->end});
         lr_each (range, is_new ? &file->protected : &file->to_protect)
-            pages_protect_shared(lr, *range);
+            pages_protect_shared(file->uffd, *range);
         file->to_protect.count = 0;
         needs_reclaims |= !file->protects_all_data;
     }

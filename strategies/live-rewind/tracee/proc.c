@@ -122,14 +122,18 @@ pid_t proc_own_tid(struct live *lr, pid_t tid)
     return tid;
 }
 
-uint64_t proc_page_faults(struct live *lr)
+uint64_t proc_stat_field(const char *stat, enum proc_stat_field wanted)
 {
-    enum { FIELDS_AFTER_NAME = 8 };
-    LR_AUTO char *stat = proc_read(lr, "stat");
     const char *field = stat ? strrchr(stat, ')') : NULL;
-    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
+    for (int number = PROC_STAT_NAME; field && number < (int)wanted; number++)
         field = strchr(field + 1, ' ');
     return field ? strtoull(field, NULL, 10) : 0;
+}
+
+uint64_t proc_page_faults(struct live *lr)
+{
+    LR_AUTO char *stat = proc_read(lr, "stat");
+    return proc_stat_field(stat, PROC_STAT_MINOR_FAULTS);
 }
 
 bool proc_has_capability(struct live *lr, int capability)

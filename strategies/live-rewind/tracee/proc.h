@@ -29,6 +29,9 @@ const char *proc_next_line(const char *line);
 char *proc_lines(struct live *lr, const char *text, const char *prefix);
 /* The number after the first `label` in a line, or 0. */
 uint64_t proc_labelled(const char *line, const char *label, int base);
+/* A number in the text of a `stat` file, or 0. Fields are counted as in proc(5). */
+enum proc_stat_field { PROC_STAT_NAME = 2, PROC_STAT_MINOR_FAULTS = 10, PROC_STAT_CPU = 39 };
+uint64_t proc_stat_field(const char *stat, enum proc_stat_field wanted);
 
 /* A thread's id inside the client's PID namespace, or -1. */
 pid_t proc_own_tid(struct live *lr, pid_t tid);

@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 
 #include "live-rewind/memory/maps.h"
+#include "live-rewind/tracee/placement.h"
 #include "live-rewind/tracee/proc.h"
 #include "live-rewind/tracee/tracee.h"
 
@@ -88,6 +89,8 @@ static int run_batch(struct live *lr)
 {
     struct remote *remote = lr->remote;
     size_t call_bytes = remote->call_count * sizeof(struct stub_call);
+    if (remote->assigned_count < remote->call_count)
+        placement_beside_us(lr, lr->pid);
     assign(remote, lr->pid);
     if (proc_poke(lr, remote->base + CALLS_AT, remote->calls, call_bytes) < 0 ||
         proc_poke(lr, remote->base + DATA_AT, remote->data, remote->data_bytes) < 0)

@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 
+#include "live-rewind/tracee/placement.h"
 #include "live-rewind/tracee/proc.h"
 #include "live-rewind/tracee/remote.h"
 #include "live-rewind/tracee/tracee.h"
@@ -269,8 +270,9 @@ static int restore_thread(struct live *lr, struct thread *thread)
         tracee_regset(lr, PTRACE_SETREGSET, tid, NT_X86_XSTATE, thread->xstate,
                       thread->xstate_bytes) < 0)
         return -1;
+    placement_home(lr, tid);
     remote_assign(lr, tid);
-    return restore_scheduling(lr, thread);
+    return 0;
 }
 
 int threads_restore(struct live *lr)
@@ -280,7 +282,13 @@ int threads_restore(struct live *lr)
     for (size_t i = 0; i < lr->threads->count; i++)
         if (restore_thread(lr, &lr->threads->all[i]) < 0)
             return -1;
-    return remote_flush(lr);
+    if (remote_flush(lr) < 0)
+        return -1;
+    placement_end(lr);
+    for (size_t i = 0; i < lr->threads->count; i++)
+        if (restore_scheduling(lr, &lr->threads->all[i]) < 0)
+            return -1;
+    return 0;
 }
 
 void threads_add_volatile(struct live *lr, lr_ranges *ranges)

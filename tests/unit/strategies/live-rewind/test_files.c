@@ -525,6 +525,26 @@ Test(live_files, writes_to_a_large_database_come_back_after_a_new_mapping_or_a_c
     victim_stop();
 }
 
+static bool write_database_and_drop_the_page(void)
+{
+    return write_database() && madvise(mapped + DATABASE / 2, PAGE, MADV_DONTNEED) == 0;
+}
+
+Test(live_files, a_page_of_a_large_database_that_was_written_and_dropped_comes_back)
+{
+    memory_is_reclaimed();
+    victim_start("verify=off", map_database);
+    host_capture();
+    for (int round = 0; round < 3; round++) {
+        cr_assert(victim_does(write_database_and_drop_the_page));
+        host_rewind();
+        cr_assert(memory_is_reclaimed() ||
+                  host_counter("file_compared_bytes") < (int64_t)PAGE * 64);
+        cr_assert(victim_does(database_intact), "round %d", round);
+    }
+    victim_stop();
+}
+
 static bool open_big_to_append(void)
 {
     return make_big(O_APPEND);

@@ -95,6 +95,33 @@ static bool is_single_threaded(void)
     return stat("/proc/self/task", &task) == 0 && task.st_nlink == 3;
 }
 
+static cpu_set_t captured_cpus;
+
+static bool note_cpus(void)
+{
+    return sched_getaffinity(0, sizeof captured_cpus, &captured_cpus) == 0;
+}
+
+static bool take_one_cpu(void)
+{
+    cpu_set_t one = {0};
+    CPU_SET((size_t)sched_getcpu(), &one);
+    return sched_setaffinity(0, sizeof one, &one) == 0;
+}
+
+static bool has_captured_cpus(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_EQUAL(&cpus, &captured_cpus);
+}
+
+Test(live_process, the_set_of_cpus_comes_back)
+{
+    if (!note_cpus() || CPU_COUNT(&captured_cpus) < 2)
+        cr_skip_test("needs two CPUs");
+    expect_rewound(note_cpus, take_one_cpu, has_captured_cpus);
+}
+
 Test(live_process, a_new_thread_goes)
 {
     expect_rewound(nothing, start_worker, is_single_threaded);
