@@ -1,7 +1,7 @@
 /* live-rewind: keeps the client's process, and writes back only what a test changed. This file is
  * the descriptor and its callbacks; rewind.c has the steps. */
 #include "common/connections.h"
-#include "live-rewind/memory/memory.h"
+#include "live-rewind/memory/tracking_faults.h"
 #include "live-rewind/preflight.h"
 #include "live-rewind/rewind.h"
 
@@ -81,12 +81,12 @@ static int live_checked_rollback(void *self, struct rw_error *err)
 
 static int live_before_timed(void *self, struct rw_error *err)
 {
-    return memory_begin_timing(enter(self, err));
+    return tracking_faults_begin(enter(self, err));
 }
 
 static int live_after_timed(void *self, struct rw_error *err)
 {
-    return memory_end_timing(enter(self, err));
+    return tracking_faults_end(enter(self, err));
 }
 
 static int live_before_cache_drop(void *self, struct rw_error *err)

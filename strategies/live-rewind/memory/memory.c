@@ -10,8 +10,8 @@
 
 #include "live-rewind/memory/hashes.h"
 #include "live-rewind/memory/layout.h"
-#include "live-rewind/memory/leases.h"
 #include "live-rewind/memory/pages.h"
+#include "live-rewind/memory/state.h"
 #include "live-rewind/memory/store.h"
 #include "live-rewind/parallel.h"
 #include "live-rewind/tracee/proc.h"
@@ -24,42 +24,8 @@
 #define MOST_SMALL_SLICES 256
 
 #define PAGE_TABLE_SPAN (2ULL << 20)
-/* A step is taken again if its tracking faults, at this cost each, make up this share of it. */
-#define FAULT_NS 1000
-#define TOLERATED_PER_MILLE 5
 
-enum { MAX_QUICK_GAPS = 16, FEW_FAULTS = 32 };
-
-/* A part of one mapping: the unit of parallel work. */
-struct slice {
-    struct range range;
-    const struct mapping *mapping;
-    lr_ranges saved, borrowed, guards; /* These are as they were captured. */
-
-    /* Of the capture or rewind in progress. */
-    lr_ranges written; /* These pages are not protected, so they may have been written. */
-    lr_ranges to_write, to_drop, guards_now;
-    uint64_t difference;
-};
-
-struct memory {
-    LR_ARRAY(struct slice) slices;
-    uint64_t tracked_pages;
-    struct leases leases;
-    uint64_t lazy_frees;  /* This was the whole machine's count when we last looked. */
-    lr_ranges distrusted; /* These pages may be clean, and yet vanish. */
-    lr_ranges unstable;   /* These pages are not compared. */
-
-    /* As of the last rewind, and then as of the start of the timed step. */
-    uint64_t protected_pages, page_faults, timed_from_ns;
-};
-
-/* Tracking a file's mapping would stop the kernel from mapping neighbouring pages at each fault.
- * Its few private pages are written back every time instead. */
-static bool is_tracked(const struct mapping *mapping)
-{
-    return !mapping->inode;
-}
+enum { MAX_QUICK_GAPS = 16 };
 
 static void add_slice(struct memory *memory, const struct mapping *mapping, struct range range,
                       const struct page_scan *scan)
@@ -431,60 +397,6 @@ int memory_restore(struct live *lr)
         return 0;
     lr->host->phase(lr->run, "compare");
     return verify(lr);
-}
-
-static int count_protected(struct live *lr, const struct slice *slice, uint64_t *pages)
-{
-    LR_AUTO lr_ranges unclean = {0};
-    LR_AUTO_SCAN struct page_scan scan = {0};
-    if (pages_scan_quickly(lr, slice->range, &unclean) == 0)
-        scan.clean = ranges_minus(&slice->saved, &unclean);
-    else if (pages_scan(lr, slice->range, false, &scan) < 0)
-        return -1;
-    *pages += ranges_bytes(&scan.clean) / LR_PAGE;
-    return 0;
-}
-
-/* Says how many pages have lost their protection since the last call, at most. The page tables are
- * read only if the client has had more than `few` page faults of any kind. */
-static int count_tracking_faults(struct live *lr, uint64_t few, uint64_t *count)
-{
-    struct memory *memory = lr->memory;
-    uint64_t faults = proc_page_faults(lr) - memory->page_faults;
-    memory->page_faults += faults;
-    *count = lr_min(faults, memory->protected_pages);
-    if (*count <= few)
-        return 0;
-    uint64_t pages = 0;
-    /* On one thread: the client runs, and no helper of ours should disturb its CPUs. */
-    lr_each (slice, &memory->slices)
-        if (is_tracked(slice->mapping) && slice->saved.count &&
-            count_protected(lr, slice, &pages) < 0)
-            return lr_errno(lr, "counting the client's protected pages");
-    *count = lr_min(faults, memory->protected_pages - lr_min(memory->protected_pages, pages));
-    memory->protected_pages = pages;
-    return 0;
-}
-
-int memory_begin_timing(struct live *lr)
-{
-    uint64_t untimed = 0;
-    int status = count_tracking_faults(lr, 4 * FEW_FAULTS, &untimed);
-    lr->memory->timed_from_ns = lr_now_ns();
-    return status;
-}
-
-int memory_end_timing(struct live *lr)
-{
-    struct memory *memory = lr->memory;
-    uint64_t step_ns = lr_now_ns() - memory->timed_from_ns;
-    uint64_t tolerated = lr_max(step_ns * TOLERATED_PER_MILLE / 1000 / FAULT_NS, FEW_FAULTS);
-    uint64_t faults = 0;
-    if (count_tracking_faults(lr, tolerated, &faults) < 0)
-        return -1;
-    lr_count(lr, "tracking_faults", faults);
-    memory->leases.is_retake = faults > tolerated && (int64_t)faults <= memory->leases.pages_left;
-    return memory->leases.is_retake ? RW_ASK_RETAKE : 0;
 }
 
 void memory_free(struct live *lr)

@@ -7,7 +7,7 @@
 
 #include "live-rewind/live.h"
 
-/* Comes before the freeze. From here on the threads' CPU sets are ours, until they are restored. */
+/* Comes before the freeze. Until placement_end, the calls below overwrite a thread's CPU set. */
 int placement_begin(struct live *lr);
 /* These do nothing outside a rewind, or if the thread may not run there. */
 void placement_beside_us(struct live *lr, pid_t tid);
