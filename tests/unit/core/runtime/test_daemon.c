@@ -90,7 +90,8 @@ Test(daemon, asks_again_if_the_container_ended_while_it_was_inspected)
 {
     const char *gone =
         "HTTP/1.0 500 Error\r\n\r\n{\"message\":\"read /proc/7/cgroup: no such process\"}";
-    const char *const *answers = RW_ARGV(VERSION, gone, OK "{\"Id\":\"11\"}", gone, OK);
+    const char *found = OK "{\"Id\":\"11\"}";
+    const char *const *answers = RW_ARGV(VERSION, gone, found, gone, OK);
     RW_AUTO_JSON cJSON *details = NULL;
     assert_ok(connect_to(RW_DOCKER, answers));
     assert_ok(rw_daemon_call(connected, RW_GET(&details), &err, "containers/11/json"));
