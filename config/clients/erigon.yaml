@@ -33,6 +33,7 @@ init_args: [init, "--datadir={datadir}", "{genesis}"]
 rollback:
   method: debug_setHead
   param: hex-number
+garbage_collector: go
 block_log_format: erigon
 compaction:
   args: [db, compact, "--datadir={datadir}"]

@@ -48,6 +48,7 @@ rollback:
   # Only --state.scheme=hash answers the probe. It drops older states, and then lands on block 0.
   depth: 127
   depth_probe: debug_getTrieFlushInterval
+garbage_collector: go
 block_log_format: geth
 compaction:
   args: [db, compact, "--datadir={datadir}"]

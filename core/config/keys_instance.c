@@ -122,7 +122,7 @@ const struct rw_option rw_shared_keys[] = {
     RW_KEY("idle_timeout", DURATION, idle_timeout_ns, "The limit for that wait.", .fallback = "20s",
            .flags = RW_OPT_POSITIVE),
     RW_KEY("pre_capture_rpc_method", TEXT, pre_capture_method, "Called without parameters just "
-           "before each capture, such as geth's `debug_freeOSMemory`."),
+           "before each capture, for example to have the client collect its garbage."),
     RW_KEY("post_test_sleep_duration", DURATION, post_test_sleep_ns, "A pause after each test."),
     RW_GROUP("metadata", SECTION, "About the run.", .flags = RW_OPT_PER_KEY, .rows = RW_ROWS(
         RW_KEY("labels", PAIRS, labels, "For `config.json`. `--metadata.label` beats the shared "

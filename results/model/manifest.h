@@ -7,7 +7,7 @@
 
 /* The number of the measuring method. Raise it with every change to the runner, a default or a
  * shipped definition that moves the figures of an unchanged config. */
-#define RW_METHOD 2
+#define RW_METHOD 3
 
 /* To track runs in a history, a difference that warns puts them in separate series. */
 enum rw_manifest_use { RW_TO_RESUME, RW_TO_COMPARE, RW_TO_MERGE, RW_TO_TRACK, RW_MANIFEST_USES };

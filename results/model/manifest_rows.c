@@ -64,6 +64,7 @@ const struct rw_manifest_row rw_manifest_rows[] = {
     DEFINITION("files"),
     DEFINITION("init_args"),
     DEFINITION("data_dir"),
+    DEFINITION("garbage_collector"),
     DEFINITION_SECTION("genesis"),
     DEFINITION_SECTION("rollback"),
     DEFINITION_SECTION("result_cache"),

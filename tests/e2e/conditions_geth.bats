@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# The condition in which real geth is timed: its cache of precompile results, a warm-up, and how far
-# its own call can take it back.
+# The condition in which real geth is timed: its cache of precompile results, a warm-up, its garbage
+# collector, and how far its own call can take it back.
 
 load lib/common
 
@@ -61,6 +61,49 @@ expect_verdicts() {
     expect_all_ok "$dir" 4
     (($(grep -c 'inserting block failed.*invalid merkle root' "$dir/container.log") == 8))
     expect_json "$dir/result.json" '[.tests[].rewind.samples[].caches] | unique' '["as-captured"]'
+}
+
+# usage: expect_collections IN_ALL BY_TEST
+expect_collections() {
+    expect_run 0
+    expect_json "$dir/result.json" \
+        '[.rewind, [.tests[].rewind.samples[0]][] | .counters.garbage_collections // 0] | [.[0], .[1:]]' "[$1,$2]"
+}
+
+@test "a capture follows a collection, the collector's target stays, and a roomy heap is not collected again" {
+    run_suite "benchmark.tests.filter: sstore, instances: [{id: geth, client: geth, extra_args: [--gogc=2000],
+        rollback_strategy: live-rewind,
+        post_test_rpc_calls: [{method: debug_memStats, dump: {enabled: true, filename: heap}}]}]"
+    expect_collections 1 '[0]'
+    # A fresh heap fills a 21st of its goal. The garbage of geth's start would make that a quarter.
+    expect_json "$(find "$dir" -name heap.json)" '.result | .HeapAlloc / .NextGC < 0.12' true
+}
+
+@test "a block follows a collection after its setup and after a new start, but not in a geth that runs on" {
+    local tests="benchmark: {retakes: 0, tests.filter: 'regex:mulmod|sstore'}"
+    run_suite "$tests, client.config.rollback_strategy: live-rewind"
+    expect_json "$dir/result.json" '[.tests[].rewind.samples[0].counters.garbage_collections > 0]' '[false,true]'
+    run_suite "$tests, client.config.rollback_strategy: rpc-debug-setHead"
+    expect_collections 0 '[0,0]'
+    run_suite "benchmark: {retakes: 0, tests.filter: mulmod}, client.config.rollback_strategy: container-recreate"
+    expect_collections 1 '[1]'
+}
+
+@test "the blocks before the last are a setup, also to the garbage collector" {
+    mkdir -p joined/testing/sstore
+    cat "$SUITE"/{setup,testing}/sstore/* >joined/testing/sstore/both.txt
+    cp -r "$SUITE/pre-run" joined/
+    run_suite "client.config.rollback_strategy: live-rewind,
+        benchmark.tests: {measured_blocks: last, source.local: {base_dir: joined, steps.setup: []}}"
+    expect_run 0
+    expect_json "$dir/result.json" '[.tests[].rewind.samples[0].counters.garbage_collections > 0]' '[true]'
+}
+
+@test "a geth without its debug calls is measured without a collection" {
+    run_suite "benchmark.tests.filter: sstore, instances: [{id: geth, client: geth,
+        rollback_strategy: live-rewind, extra_args: ['--http.api=web3,eth,net']}]"
+    expect_run 0 "refuses debug_setGCPercent"
+    expect_collections 0 '[0]'
 }
 
 @test "a test that an external geth with the hash scheme could not take back is not sent" {

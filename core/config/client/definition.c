@@ -23,6 +23,9 @@ const struct rw_option rw_client_keys[] = {
            "directory from the genesis."),
     RW_KEY("block_log_format", TEXT, block_log_format, "How it logs a block's statistics.",
            .choices = RW_ARGV("geth", "besu", "nethermind", "reth", "erigon")),
+    RW_KEY("garbage_collector", TEXT, garbage_collector, "`go` says that it has geth's "
+           "`debug_setGCPercent` and `debug_memStats`, by which it can be made to collect.",
+           .choices = RW_ARGV("go")),
     RW_GROUP("tried_strategies", TEXTS, "Has no effect: `auto` checks its choice on every client.",
              .flags = RW_OPT_NO_FIELD),
     RW_GROUP("genesis", SECTION, "How it takes a genesis.", .rows = RW_ROWS(

@@ -51,6 +51,7 @@ struct rw_client_definition {
     } compaction;
 
     const char *block_log_format;
+    const char *garbage_collector; /* This is "go" or NULL. */
 
     /* These settings apply only under the `process` runtime. */
     struct rw_client_process {

@@ -50,8 +50,9 @@ void rw_client_note_executed(struct rw_client *client, enum rw_warmth warmth)
     client->status.warmth = RW_MAX(client->status.warmth, warmth);
 }
 
-static bool is_wanted(const char *wait_for_idle, enum rw_rest_reason reason)
+bool rw_client_waits_for(const struct rw_client *client, enum rw_rest_reason reason)
 {
+    const char *wait_for_idle = client->spec.instance->wait_for_idle;
     return reason == RW_REST_BEFORE_STOP || rw_streq(wait_for_idle, "always") ||
            (reason == RW_REST_BEFORE_CAPTURE && rw_streq(wait_for_idle, "once"));
 }
@@ -84,8 +85,9 @@ static int await_rest(struct rw_client *client, enum rw_rest_reason reason, int6
 
 int rw_client_await_rest(struct rw_client *client, enum rw_rest_reason reason, struct rw_error *err)
 {
-    const struct rw_instance *instance = client->spec.instance;
-    if (!is_wanted(instance->wait_for_idle, reason))
+    bool is_cooled = client->is_cooled;
+    client->is_cooled = false;
+    if (!rw_client_waits_for(client, reason))
         return 0;
     RW_PHASE(&client->timer, "idle_wait");
     if (is_external(client) && !client->listener_works && rw_sleep(BLIND_PAUSE_NS, err) < 0)
@@ -95,7 +97,8 @@ int rw_client_await_rest(struct rw_client *client, enum rw_rest_reason reason, s
     int64_t work_ns = 0;
     if (await_rest(client, reason, &work_ns, err) < 0)
         return -1;
-    if (reason != RW_REST_BEFORE_TIMING || work_ns < COOLING_WORK_NS || client->status.is_restless)
+    is_cooled |= work_ns >= COOLING_WORK_NS;
+    if (reason != RW_REST_BEFORE_TIMING || !is_cooled || client->status.is_restless)
         return 0;
     /* A client that does not answer these fails the call that follows. */
     for (int i = 0; i < WAKING_CALLS; i++)
@@ -111,7 +114,7 @@ static struct rw_client_use use_since(struct rw_client *client, const struct rw_
         return (struct rw_client_use){.calls = 1};
     struct rw_load after = rw_load_read(client->watch);
     const struct rw_activity *from = &before->activity, *to = &after.activity;
-    bool has_waited = is_wanted(client->spec.instance->wait_for_idle, RW_REST_BEFORE_TIMING);
+    bool has_waited = rw_client_waits_for(client, RW_REST_BEFORE_TIMING);
     struct rw_client_use use = {
         .calls = 1,
         .seen_calls = to->processes > 0,

@@ -14,8 +14,9 @@ void rw_client_inherit_history(struct rw_client *client, const struct rw_rest_hi
 void rw_client_note_executed(struct rw_client *client, enum rw_warmth warmth);
 
 enum rw_rest_reason { RW_REST_BEFORE_TIMING, RW_REST_BEFORE_CAPTURE, RW_REST_BEFORE_STOP };
-/* Waits until the client is at rest, unless `wait_for_idle` says not to wait for that reason.
- * Fails only when cancelled. */
+/* Whether `wait_for_idle` asks for a wait for that reason. */
+bool rw_client_waits_for(const struct rw_client *client, enum rw_rest_reason reason);
+/* If it does, waits until the client is at rest. Fails only when cancelled. */
 int rw_client_await_rest(struct rw_client *client, enum rw_rest_reason reason,
                          struct rw_error *err);
 

@@ -3,6 +3,7 @@
 #include "core/base/cancel.h"
 #include "core/base/log.h"
 #include "core/host/caches.h"
+#include "core/run/client/garbage.h"
 #include "core/run/client/result_cache.h"
 #include "core/run/payloads.h"
 #include "core/run/profile/recording.h"
@@ -142,6 +143,19 @@ static int await_rest(struct rw_replay *r, struct rw_error *err)
     return r->outcome.client_lost ? 0 : rw_client_await_rest(r->client, RW_REST_BEFORE_TIMING, err);
 }
 
+/* In a chain the blocks follow each other as they do on a running node, collections included. */
+static int settle(struct rw_replay *r, struct rw_error *err)
+{
+    struct rw_error failure;
+    bool has_worked = rw_test_path(r->test, RW_STAGE_SETUP);
+    if (await_rest(r, err) < 0)
+        return -1;
+    if (r->outcome.client_lost || r->test->chain ||
+        rw_client_collect_for_timing(r->client, has_worked, &failure) == 0)
+        return 0;
+    return lose_client(r, &failure, err);
+}
+
 static int drop_caches(struct rw_replay *r, struct rw_error *err)
 {
     /* Work that is still going on would fill the cache again. */
@@ -246,7 +260,7 @@ static int run_once(struct rw_replay *r, struct rw_error *err)
         return 0;
     }
     if (play(r, RW_STAGE_SETUP, err) < 0 || drop_between(r, RW_STAGE_SETUP, err) < 0 ||
-        await_rest(r, err) < 0 || call_plugin(r, strategy->before_timed, "before_timed", err) < 0 ||
+        settle(r, err) < 0 || call_plugin(r, strategy->before_timed, "before_timed", err) < 0 ||
         play_measured(r, err) < 0 ||
         call_plugin(r, strategy->after_timed, "after_timed", err) < 0 ||
         rule_out_result_cache(r, err) < 0 ||

@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/log.h"
+#include "core/run/client/garbage.h"
 #include "core/run/profile/recording.h"
 #include "core/run/reset/chain.h"
 #include "core/run/reset/pre_run.h"
@@ -26,7 +27,8 @@ static int settle(struct rw_baseline *b, struct rw_error *err)
     if (b->strategy->caches != RW_CACHES_COLD && rw_warm_up(b, NULL, err) < 0)
         return -1;
     b->captured = rw_client_status(b->client)->warmth;
-    if (rw_client_await_rest(b->client, RW_REST_BEFORE_CAPTURE, err) < 0)
+    if (rw_client_await_rest(b->client, RW_REST_BEFORE_CAPTURE, err) < 0 ||
+        rw_client_collect_for_capture(b->client, err) < 0)
         return -1;
     if (!method)
         return 0;

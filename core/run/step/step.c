@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/log.h"
+#include "core/run/client/garbage.h"
 #include "core/run/payloads.h"
 #include "core/run/step/call.h"
 
@@ -16,7 +17,7 @@ struct step_state {
     uint64_t line_number;
     unsigned unanswered;
     bool is_at_rest;
-    bool sent_block;
+    bool sent_block, measured_block;
 };
 
 static void note_failure(struct step_state *p, const char *method, const struct rw_error *why)
@@ -74,6 +75,20 @@ static int record(const struct step_state *p, const struct rw_exchange *call, st
                             err);
 }
 
+/* An earlier block of this very step may have woken work too. If none of them was measured, they
+ * are the setup of this one. */
+static int settle(struct step_state *p, struct rw_error *err)
+{
+    struct rw_client *client = p->sender->client;
+    struct rw_error failure;
+    if (rw_client_await_rest(client, RW_REST_BEFORE_TIMING, err) < 0)
+        return -1;
+    if (p->sent_block && !p->measured_block &&
+        rw_client_collect_for_timing(client, true, &failure) < 0)
+        note_failure(p, "", &failure);
+    return 0;
+}
+
 static int play_request(struct step_state *p, struct rw_exchange *call, struct rw_error *err)
 {
     const struct rw_test *test = p->spec->test;
@@ -91,12 +106,11 @@ static int play_request(struct step_state *p, struct rw_exchange *call, struct r
     call->is_first_payload = !p->sender->has_sent_payload;
     /* The blocks that follow a failed one can only wait for it in vain. */
     call->may_retry = !p->outcome->failed;
-    /* An earlier block of this very step may have woken work too. */
     bool must_wait = call->measured && !p->is_at_rest && !p->outcome->failed;
     p->is_at_rest = false;
-    if ((must_wait && rw_client_await_rest(p->sender->client, RW_REST_BEFORE_TIMING, err) < 0) ||
-        rw_call_make(p->sender->client, call, err) < 0)
+    if ((must_wait && settle(p, err) < 0) || rw_call_make(p->sender->client, call, err) < 0)
         return -1;
+    p->measured_block |= call->measured;
     if (request->kind == RW_REQUEST_PAYLOAD) {
         p->sender->has_sent_payload = true;
         rw_copy_text(p->outcome->last_block, sizeof p->outcome->last_block, request->block_hash);
