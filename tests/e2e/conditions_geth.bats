@@ -79,14 +79,32 @@ expect_collections() {
     expect_json "$(find "$dir" -name heap.json)" '.result | .HeapAlloc / .NextGC < 0.12' true
 }
 
-@test "a block follows a collection after its setup and after a new start, but not in a geth that runs on" {
+@test "a block follows a collection after its setup and after a new start" {
     local tests="benchmark: {retakes: 0, tests.filter: 'regex:mulmod|sstore'}"
     run_suite "$tests, client.config.rollback_strategy: live-rewind"
     expect_json "$dir/result.json" '[.tests[].rewind.samples[0].counters.garbage_collections > 0]' '[false,true]'
     run_suite "$tests, client.config.rollback_strategy: rpc-debug-setHead"
-    expect_collections 0 '[0,0]'
+    expect_collections 1 '[0,1]'
     run_suite "benchmark: {retakes: 0, tests.filter: mulmod}, client.config.rollback_strategy: container-recreate"
     expect_collections 1 '[1]'
+}
+
+@test "a geth that runs on collects after each setup, unless its heap is large" {
+    local tests="benchmark: {retakes: 0, repeats: 3, tests.filter: sstore}"
+    local counts='[.tests[].rewind.samples[] | .counters.garbage_collections // 0]'
+    run_suite "$tests"
+    expect_json "$dir/result.json" "$counts" '[1,1,1]'
+    run_suite "$tests, instances: [{id: geth, client: geth, extra_args: [--gogc=20000]}]"
+    expect_json "$dir/result.json" "$counts" '[1,0,0]'
+}
+
+@test "an external geth, and two builds that are compared, are not made to collect" {
+    run_suite "benchmark: {tests.filter: sstore, interleave: true, compare_until: {precision: 1, budget: 1s}},
+        instances: [{id: old, client: geth}, {id: new, client: geth}]"
+    expect_collections 0 '[0]'
+    start_external_geth "$SUITE/genesis.json" --cache.noprecompile
+    run_suite "$external, benchmark.tests.filter: sstore"
+    expect_collections 0 '[0]'
 }
 
 @test "the blocks before the last are a setup, also to the garbage collector" {

@@ -2,16 +2,20 @@
 
 #include "core/base/cancel.h"
 #include "core/base/log.h"
+#include "core/base/units.h"
 #include "core/json/tree.h"
 #include "core/run/client/state.h"
 
 /* A setup step may use up this part of the room for new objects. A large heap takes long to
  * collect, but it has so much room that few steps do. */
 #define TOLERATED_PART_OF_ROOM 10
+/* A heap that may grow to no more than this is collected within some tens of milliseconds. */
+#define SMALL_GOAL_BYTES ((int64_t)(512 * RW_MIB))
 
 struct go_heap {
     int64_t allocated_bytes; /* This counts all that was ever allocated. */
     int64_t room_bytes;      /* So much more may be allocated until a collection must be done. */
+    int64_t goal_bytes;      /* The heap would then have this size. */
 };
 
 static enum rw_call_outcome read_heap(struct rw_client *client, struct go_heap *heap,
@@ -26,7 +30,8 @@ static enum rw_call_outcome read_heap(struct rw_client *client, struct go_heap *
     if (rw_json_parse(text, &stats, err) < 0)
         return RW_CALL_MALFORMED;
     heap->allocated_bytes = rw_json_int(stats, "TotalAlloc");
-    heap->room_bytes = rw_json_int(stats, "NextGC") - rw_json_int(stats, "HeapAlloc");
+    heap->goal_bytes = rw_json_int(stats, "NextGC");
+    heap->room_bytes = heap->goal_bytes - rw_json_int(stats, "HeapAlloc");
     return RW_CALL_OK;
 }
 
@@ -68,36 +73,56 @@ static int collect(struct rw_client *client, struct rw_error *err)
 static bool is_wanted(const struct rw_client *client, enum rw_rest_reason reason)
 {
     return client->spec.instance->client->garbage_collector && !client->refuses_collection &&
-           client->spec.reset->plugin.strategy.caches != RW_CACHES_WARM &&
            rw_client_waits_for(client, reason);
 }
 
-static bool is_restored(const struct rw_client *client)
+static int collect_and_rest(struct rw_client *client, enum rw_rest_reason reason,
+                            struct rw_error *err)
 {
-    return client->spec.reset->plugin.strategy.caches == RW_CACHES_AS_CAPTURED;
+    return collect(client, err) < 0 ? -1 : rw_client_await_rest(client, reason, err);
+}
+
+static int64_t tolerated_bytes(const struct go_heap *heap)
+{
+    return heap->allocated_bytes + heap->room_bytes / TOLERATED_PART_OF_ROOM;
 }
 
 int rw_client_collect_for_capture(struct rw_client *client, struct rw_error *err)
 {
-    if (!is_wanted(client, RW_REST_BEFORE_CAPTURE) || !is_restored(client))
+    if (!is_wanted(client, RW_REST_BEFORE_CAPTURE) ||
+        client->spec.reset->plugin.strategy.caches != RW_CACHES_AS_CAPTURED)
         return 0;
     RW_PHASE(&client->timer, "idle_wait");
     struct go_heap heap = {0};
-    if (collect(client, err) < 0 || rw_client_await_rest(client, RW_REST_BEFORE_CAPTURE, err) < 0)
+    if (collect_and_rest(client, RW_REST_BEFORE_CAPTURE, err) < 0)
         return -1;
     read_heap(client, &heap, NULL); /* Without an answer, every setup step counts as too much. */
-    client->tolerated_bytes = heap.allocated_bytes + heap.room_bytes / TOLERATED_PART_OF_ROOM;
+    client->tolerated_bytes = tolerated_bytes(&heap);
     return rw_client_await_rest(client, RW_REST_BEFORE_CAPTURE, err);
+}
+
+/* An external client would stay at a target of 0% if we were killed between two calls. And a
+ * comparison of two builds must charge each for all that it allocates. */
+static bool is_left_alone(const struct rw_client *client)
+{
+    const struct rw_plan *plan = client->spec.context->plan;
+    return !rw_runtime_traits(plan->runtime)->owns_client || plan->compare_until.enabled;
 }
 
 int rw_client_collect_for_timing(struct rw_client *client, bool has_worked, struct rw_error *err)
 {
-    if (!is_wanted(client, RW_REST_BEFORE_TIMING) || (is_restored(client) && !has_worked))
+    uint32_t caches = client->spec.reset->plugin.strategy.caches;
+    bool runs_on = caches == RW_CACHES_WARM;
+    if (!is_wanted(client, RW_REST_BEFORE_TIMING) || (caches != RW_CACHES_COLD && !has_worked) ||
+        (runs_on && is_left_alone(client)))
         return 0;
     RW_PHASE(&client->timer, "idle_wait");
-    struct go_heap heap;
+    struct go_heap heap = {0};
     if (read_heap(client, &heap, NULL) == RW_CALL_OK &&
         heap.allocated_bytes <= client->tolerated_bytes)
         return 0;
-    return collect(client, err) < 0 ? -1 : rw_client_await_rest(client, RW_REST_BEFORE_TIMING, err);
+    /* No reset takes this client back to a fresh heap, so a small one collects after each setup. */
+    if (runs_on && heap.goal_bytes > SMALL_GOAL_BYTES)
+        client->tolerated_bytes = tolerated_bytes(&heap);
+    return collect_and_rest(client, RW_REST_BEFORE_TIMING, err);
 }
