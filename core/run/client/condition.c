@@ -21,7 +21,7 @@
 #define WAKING_CALLS 3
 #define WAKING_TIMEOUT_NS RW_SECOND
 
-static bool is_external(const struct rw_client *client)
+bool rw_client_is_external(const struct rw_client *client)
 {
     return !rw_runtime_traits(client->spec.context->plan->runtime)->owns_client;
 }
@@ -29,7 +29,8 @@ static bool is_external(const struct rw_client *client)
 void rw_client_watch(struct rw_client *client)
 {
     struct rw_client_status *status = &client->status;
-    int pid = is_external(client) ? rw_task_listener(client->task) : rw_task_pid(client->task);
+    int pid =
+        rw_client_is_external(client) ? rw_task_listener(client->task) : rw_task_pid(client->task);
     client->watch = rw_activity_open(pid);
     cpu_set_t allowed;
     status->cpus = sched_getaffinity(pid, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
@@ -90,7 +91,8 @@ int rw_client_await_rest(struct rw_client *client, enum rw_rest_reason reason, s
     if (!rw_client_waits_for(client, reason))
         return 0;
     RW_PHASE(&client->timer, "idle_wait");
-    if (is_external(client) && !client->listener_works && rw_sleep(BLIND_PAUSE_NS, err) < 0)
+    if (rw_client_is_external(client) && !client->listener_works &&
+        rw_sleep(BLIND_PAUSE_NS, err) < 0)
         return -1;
     if (!client->watch)
         return 0;
@@ -125,8 +127,9 @@ static struct rw_client_use use_since(struct rw_client *client, const struct rw_
         .cpu_wait_ns = to->cpu_wait_ns - from->cpu_wait_ns,
         .page_faults = RW_MAX(to->page_faults - from->page_faults, 0),
     };
-    bool is_proxy = is_external(client) && (double)(use.cpu_ns + use.cpu_wait_ns) <
-                                               LEAST_SHARE_OF_A_CALL * (double)duration_ns;
+    bool is_proxy =
+        rw_client_is_external(client) &&
+        (double)(use.cpu_ns + use.cpu_wait_ns) < LEAST_SHARE_OF_A_CALL * (double)duration_ns;
     client->listener_works = to->processes > 0 && (client->listener_works || !is_proxy);
     return is_proxy ? (struct rw_client_use){.calls = 1, .restless = use.restless} : use;
 }

@@ -13,6 +13,8 @@ void rw_client_inherit_history(struct rw_client *client, const struct rw_rest_hi
 /* Raises the client's warmth, if it is lower. */
 void rw_client_note_executed(struct rw_client *client, enum rw_warmth warmth);
 
+bool rw_client_is_external(const struct rw_client *client);
+
 enum rw_rest_reason { RW_REST_BEFORE_TIMING, RW_REST_BEFORE_CAPTURE, RW_REST_BEFORE_STOP };
 /* Whether `wait_for_idle` asks for a wait for that reason. */
 bool rw_client_waits_for(const struct rw_client *client, enum rw_rest_reason reason);

@@ -18,16 +18,15 @@ struct go_heap {
     int64_t goal_bytes;      /* The heap would then have this size. */
 };
 
-static enum rw_call_outcome read_heap(struct rw_client *client, struct go_heap *heap,
-                                      struct rw_error *err)
+static enum rw_call_outcome read_heap(struct rw_client *client, struct go_heap *heap)
 {
     struct rw_span text = {0};
     RW_AUTO_JSON cJSON *stats = NULL;
     enum rw_call_outcome outcome =
-        rw_client_ask(client, RW_PORT_RPC, "debug_memStats", NULL, &text, err);
+        rw_client_ask(client, RW_PORT_RPC, "debug_memStats", NULL, &text, NULL);
     if (outcome < 0)
         return outcome;
-    if (rw_json_parse(text, &stats, err) < 0)
+    if (rw_json_parse(text, &stats, NULL) < 0)
         return RW_CALL_MALFORMED;
     heap->allocated_bytes = rw_json_int(stats, "TotalAlloc");
     heap->goal_bytes = rw_json_int(stats, "NextGC");
@@ -60,26 +59,23 @@ static int lower_and_restore(struct rw_client *client, struct rw_error *err)
     return 0;
 }
 
-static int collect(struct rw_client *client, struct rw_error *err)
+static int collect_and_rest(struct rw_client *client, enum rw_rest_reason reason,
+                            struct rw_error *err)
 {
     rw_cancel_hold(); /* The client must not be left collecting without pause. */
     int result = lower_and_restore(client, err);
     rw_cancel_release();
     if (client->refuses_collection)
         rw_info("the client refuses debug_setGCPercent, so it collects garbage when it chooses");
-    return result < 0 ? rw_wrap(err, "having the client collect its garbage") : 0;
+    if (result < 0)
+        return rw_wrap(err, "having the client collect its garbage");
+    return rw_client_await_rest(client, reason, err);
 }
 
 static bool is_wanted(const struct rw_client *client, enum rw_rest_reason reason)
 {
     return client->spec.instance->client->garbage_collector && !client->refuses_collection &&
            rw_client_waits_for(client, reason);
-}
-
-static int collect_and_rest(struct rw_client *client, enum rw_rest_reason reason,
-                            struct rw_error *err)
-{
-    return collect(client, err) < 0 ? -1 : rw_client_await_rest(client, reason, err);
 }
 
 static int64_t tolerated_bytes(const struct go_heap *heap)
@@ -96,7 +92,7 @@ int rw_client_collect_for_capture(struct rw_client *client, struct rw_error *err
     struct go_heap heap = {0};
     if (collect_and_rest(client, RW_REST_BEFORE_CAPTURE, err) < 0)
         return -1;
-    read_heap(client, &heap, NULL); /* Without an answer, every setup step counts as too much. */
+    read_heap(client, &heap); /* Without an answer, every setup step counts as too much. */
     client->tolerated_bytes = tolerated_bytes(&heap);
     return rw_client_await_rest(client, RW_REST_BEFORE_CAPTURE, err);
 }
@@ -105,8 +101,7 @@ int rw_client_collect_for_capture(struct rw_client *client, struct rw_error *err
  * comparison of two builds must charge each for all that it allocates. */
 static bool is_left_alone(const struct rw_client *client)
 {
-    const struct rw_plan *plan = client->spec.context->plan;
-    return !rw_runtime_traits(plan->runtime)->owns_client || plan->compare_until.enabled;
+    return rw_client_is_external(client) || client->spec.context->plan->compare_until.enabled;
 }
 
 int rw_client_collect_for_timing(struct rw_client *client, bool has_worked, struct rw_error *err)
@@ -118,8 +113,7 @@ int rw_client_collect_for_timing(struct rw_client *client, bool has_worked, stru
         return 0;
     RW_PHASE(&client->timer, "idle_wait");
     struct go_heap heap = {0};
-    if (read_heap(client, &heap, NULL) == RW_CALL_OK &&
-        heap.allocated_bytes <= client->tolerated_bytes)
+    if (read_heap(client, &heap) == RW_CALL_OK && heap.allocated_bytes <= client->tolerated_bytes)
         return 0;
     /* No reset takes this client back to a fresh heap, so a small one collects after each setup. */
     if (runs_on && heap.goal_bytes > SMALL_GOAL_BYTES)
