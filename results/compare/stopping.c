@@ -37,28 +37,35 @@ static bool is_surely_within(const struct rw_ratio *ratio, double limit)
     return ratio->has_interval && ratio->strict.high <= limit;
 }
 
-/* A pass must also wait while some test looks slower, since more captures may confirm that. */
+static bool looks_too_slow(const struct rw_run_comparison *c, double limit)
+{
+    bool does = c->suite.ratio.value > limit || looks_above(&c->chain.tail, limit);
+    for (const struct rw_compared *test = c->tests; test < c->tests + c->count; test++)
+        does = does || looks_above(&test->ratio, limit);
+    return does;
+}
+
 static bool is_decided(const struct rw_run_comparison *c, double limit)
 {
     bool trips = is_surely_above(&c->suite.ratio, limit) || is_surely_above(&c->chain.tail, limit);
-    bool passes = is_surely_within(&c->suite.ratio, limit) && !looks_above(&c->chain.tail, limit);
-    for (const struct rw_compared *test = c->tests; test < c->tests + c->count; test++) {
+    for (const struct rw_compared *test = c->tests; test < c->tests + c->count; test++)
         trips = trips || is_surely_above(&test->ratio, limit);
-        passes = passes && !looks_above(&test->ratio, limit);
-    }
-    return trips || passes;
+    return trips || (is_surely_within(&c->suite.ratio, limit) && !looks_too_slow(c, limit));
 }
 
 enum rw_stop rw_stopping_look(struct rw_stopping *rule, const struct rw_run_comparison *so_far)
 {
     size_t captures = RW_MIN(so_far->a_captures, so_far->b_captures);
-    if (rule->has_gate &&
-        (so_far->standings[RW_FAILS_IN_B] > 0 ||
-         (captures >= GATE_FROM_CAPTURES && is_decided(so_far, 1 + rule->gate_percent / 100))))
+    double limit = 1 + rule->gate_percent / 100;
+    if (rule->has_gate && (so_far->standings[RW_FAILS_IN_B] > 0 ||
+                           (captures >= GATE_FROM_CAPTURES && is_decided(so_far, limit))))
         return RW_STOP_DECIDED;
     /* An interval that is narrow by luck seldom stays so for another capture. */
     bool was_precise = rule->was_precise;
     rule->was_precise = captures >= PRECISE_FROM_CAPTURES && so_far->suite.ratio.has_interval &&
                         rw_precision_percent(so_far) <= rule->precision_percent;
+    /* Stopping now could pass a slowdown that the rest of the budget would confirm. */
+    if (rule->has_gate && looks_too_slow(so_far, limit))
+        return RW_GO_ON;
     return was_precise && rule->was_precise ? RW_STOP_PRECISE : RW_GO_ON;
 }

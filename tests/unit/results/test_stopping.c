@@ -134,6 +134,13 @@ Test(simulation, a_gate_stops_sooner_the_larger_the_slowdown)
     cr_expect_leq(large.captures, 4);
 }
 
+Test(simulation, a_precision_does_not_end_a_comparison_that_looks_too_slow_for_its_gate)
+{
+    struct world world = {"2.5% slower, gate of 1%, precision of 2%", 0.03, 0.005, 0.025,
+                          .rule = {2, true, 1, false}};
+    cr_expect_geq(simulate(world).tripped, 90);
+}
+
 Test(simulation, the_change_that_a_comparison_could_have_seen_is_found_nine_times_in_ten)
 {
     static struct rw_timing timings[TESTS][2][MOST_CAPTURES * REPEATS];
