@@ -51,6 +51,14 @@ static bool is_same_endpoint(const char *a_url, const char *b_url)
     return a && b && strcasecmp(a, b) == 0;
 }
 
+/* Where both compact it alike, the first does so before either has copied it. */
+static bool compacts_under_other(const struct rw_instance *a, const struct rw_instance *b)
+{
+    return rw_compaction_persists(&a->compaction, RW_BEFORE_PRE_RUNS) &&
+           !(rw_compaction_persists(&b->compaction, RW_BEFORE_PRE_RUNS) &&
+             rw_compaction_skips_marked(&a->compaction));
+}
+
 int rw_interleave_check(const struct rw_instance *a, const struct rw_instance *b,
                         struct rw_error *err)
 {
@@ -68,7 +76,8 @@ int rw_interleave_check(const struct rw_instance *a, const struct rw_instance *b
         clash = "are the same external client";
     else if (a_claims == RW_CLAIMS_HOST_VOLUME && b_claims == RW_CLAIMS_HOST_VOLUME)
         clash = "both need the host's one schelk volume";
-    else if ((a_claims == RW_CLAIMS_SOURCE || b_claims == RW_CLAIMS_SOURCE) &&
+    else if ((a_claims == RW_CLAIMS_SOURCE || b_claims == RW_CLAIMS_SOURCE ||
+              compacts_under_other(a, b) || compacts_under_other(b, a)) &&
              (rw_streq(a_source, b_source) || lies_in(a_source, b_source) ||
               lies_in(b_source, a_source)))
         clash = "share a source_dir that one of them writes to";

@@ -66,6 +66,21 @@ instances() {
     expect_run 0
 }
 
+@test "nor one that is compacted in place after the other may have copied it" {
+    mkdir snap
+    local keys='client: geth, executable: rewind-refclient, genesis: suite/genesis.json, datadir: {source_dir: snap, method: copy}'
+    local compaction='db_compaction: {enabled: true, when: [before_pre_runs], persist: {enabled: true, safety_snapshot: false}'
+    instances 'benchmark: {interleave: true}' "$keys" "$keys, $compaction}"
+    bench
+    expect_run 2 "share a source_dir"
+    instances 'benchmark: {interleave: true}' "$keys, $compaction}" "$keys, $compaction, skip_if_marked: false}"
+    bench
+    expect_run 2 "share a source_dir"
+    instances 'benchmark: {interleave: true}' "$keys, $compaction}" "$keys, $compaction}"
+    bench -- --dry-run
+    expect_run 0
+}
+
 @test "nor can they share an external client" {
     local runner='container_runtime: external, benchmark: {interleave: true}' url
     local first="client: reference, rpc_url: 'http://127.0.0.1:18545', engine_url: 'http://127.0.0.1:18551'"
