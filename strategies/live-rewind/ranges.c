@@ -14,8 +14,10 @@ static void append(lr_ranges *set, struct range range)
 
 void ranges_add(lr_ranges *set, uint64_t start, uint64_t end)
 {
-    struct range range = {start, end};
-    ranges_add_all(set, &(lr_ranges){&range, 1, 1});
+    if (set->count && set->at[set->count - 1].end == start && start < end)
+        set->at[set->count - 1].end = end; /* Most callers go page by page. */
+    else
+        ranges_add_all(set, &(lr_ranges){&(struct range){start, end}, 1, 1});
 }
 
 void ranges_add_all(lr_ranges *set, const lr_ranges *more)

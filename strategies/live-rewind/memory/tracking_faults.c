@@ -14,9 +14,10 @@ static int count_protected(struct live *lr, const struct slice *slice, uint64_t 
 {
     LR_AUTO lr_ranges unclean = {0};
     LR_AUTO_SCAN struct page_scan scan = {0};
-    if (pages_scan_quickly(lr, slice->range, &unclean) == 0)
+    struct range span = {slice->saved.at[0].start, slice->saved.at[slice->saved.count - 1].end};
+    if (pages_scan_quickly(lr, span, &unclean) == 0)
         scan.clean = ranges_minus(&slice->saved, &unclean);
-    else if (pages_scan(lr, slice->range, false, &scan) < 0)
+    else if (pages_scan(lr, span, false, &scan) < 0)
         return -1;
     *pages += ranges_bytes(&scan.clean) / LR_PAGE;
     return 0;

@@ -173,9 +173,11 @@ uint64_t remote_out(struct live *lr, void *out, size_t size)
     return remote_put(lr, NULL, size);
 }
 
-void remote_queue_hash(struct live *lr, uint64_t pages, size_t count, struct stub_hash *out)
+void remote_queue_hash(struct live *lr, struct stub_hash *items, size_t count)
 {
-    remote_queue(lr, NULL, STUB_CALL_HASH, pages, count, remote_out(lr, out, count * sizeof *out),
+    size_t size = count * sizeof *items;
+    lr_push(&lr->remote->copies, (struct result_copy){items, lr->remote->data_bytes, size});
+    remote_queue(lr, NULL, STUB_CALL_HASH, remote_put(lr, items, size), count,
                  lr->remote->base + KEY_AT);
 }
 

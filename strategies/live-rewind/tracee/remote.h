@@ -23,9 +23,9 @@ void remote_queue_call(struct live *lr, const char *what, const uint64_t call[7]
 uint64_t remote_put(struct live *lr, const void *bytes, size_t size);
 /* The same for a result, which the flush copies to `out`. */
 uint64_t remote_out(struct live *lr, void *out, size_t size);
-/* Queues lr_stub_hash, whose results must fit in PATH_MAX bytes. It changes its thread's vector
+/* Queues lr_stub_hash, whose items must fit in PATH_MAX bytes. It changes its thread's vector
  * registers. */
-void remote_queue_hash(struct live *lr, uint64_t pages, size_t count, struct stub_hash *out);
+void remote_queue_hash(struct live *lr, struct stub_hash *items, size_t count);
 const char *remote_hash_key(struct live *lr);
 
 /* Gives a thread the calls that were queued since the last assignment or flush: at most 2,000,

@@ -31,7 +31,8 @@ extern const char lr_stub_batch[];
 extern const char lr_stub_exit[];
 /* clock_gettime, with CLOCK_MONOTONIC held back as `struct stub_clock` says. */
 extern const char lr_stub_clock[];
-/* Hashes each of `count` pages with UMAC's function NH, once with each half of a random key. Any
- * two pages that differ have the same hash with a chance of at most 2^-64. We call it too. */
-void lr_stub_hash(const char *pages, size_t count, struct stub_hash *out, const char *key);
+/* Each of the `count` items holds a page's address in its first half, and gets that page's hash:
+ * UMAC's function NH, once with each half of a random key. Any two pages that differ have the same
+ * hash with a chance of at most 2^-64. We call it too. */
+void lr_stub_hash(struct stub_hash *items, size_t count, const char *key);
 bool stub_can_hash(void);
