@@ -58,8 +58,7 @@ bool rw_client_waits_for(const struct rw_client *client, enum rw_rest_reason rea
            (reason == RW_REST_BEFORE_CAPTURE && rw_streq(wait_for_idle, "once"));
 }
 
-static int await_rest(struct rw_client *client, enum rw_rest_reason reason, int64_t *work_ns,
-                      struct rw_error *err)
+static int await_rest(struct rw_client *client, enum rw_rest_reason reason, struct rw_error *err)
 {
     const struct rw_instance *instance = client->spec.instance;
     struct rw_rest_history *history = &client->status.history;
@@ -71,7 +70,8 @@ static int await_rest(struct rw_client *client, enum rw_rest_reason reason, int6
     struct rw_rest_outcome outcome;
     if (rw_rest_await(client->watch, &spec, &history->floor, &outcome, err) < 0)
         return -1;
-    *work_ns = outcome.work_ns;
+    client->is_cooled = reason == RW_REST_BEFORE_TIMING &&
+                        (client->is_cooled || outcome.work_ns >= COOLING_WORK_NS);
     client->has_waited = true;
     client->status.is_restless = !outcome.at_rest;
     rw_tally_add(&client->timer.counters, "client_work_ns", outcome.work_ns);
@@ -86,8 +86,6 @@ static int await_rest(struct rw_client *client, enum rw_rest_reason reason, int6
 
 int rw_client_await_rest(struct rw_client *client, enum rw_rest_reason reason, struct rw_error *err)
 {
-    bool is_cooled = client->is_cooled;
-    client->is_cooled = false;
     if (!rw_client_waits_for(client, reason))
         return 0;
     RW_PHASE(&client->timer, "idle_wait");
@@ -96,17 +94,24 @@ int rw_client_await_rest(struct rw_client *client, enum rw_rest_reason reason, s
         return -1;
     if (!client->watch)
         return 0;
-    int64_t work_ns = 0;
-    if (await_rest(client, reason, &work_ns, err) < 0)
-        return -1;
-    is_cooled |= work_ns >= COOLING_WORK_NS;
-    if (reason != RW_REST_BEFORE_TIMING || !is_cooled || client->status.is_restless)
+    return await_rest(client, reason, err);
+}
+
+int rw_client_wake(struct rw_client *client, struct rw_error *err)
+{
+    bool is_cooled = client->is_cooled;
+    client->is_cooled = false;
+    if (!is_cooled || !client->watch || client->status.is_restless)
         return 0;
-    /* A client that does not answer these fails the call that follows. */
+    RW_PHASE(&client->timer, "idle_wait");
+    /* Any answer will do, and a client that gives none fails the call that follows. */
     for (int i = 0; i < WAKING_CALLS; i++)
-        if (rw_rpc_call(client->engine, "eth_chainId", NULL, WAKING_TIMEOUT_NS, NULL, NULL) < 0)
+        if (rw_rpc_call(client->engine, "eth_chainId", NULL, WAKING_TIMEOUT_NS, NULL, NULL) ==
+            RW_CALL_TIMED_OUT)
             break;
-    return await_rest(client, reason, &work_ns, err);
+    int result = await_rest(client, RW_REST_BEFORE_TIMING, err);
+    client->is_cooled = false;
+    return result;
 }
 
 static struct rw_client_use use_since(struct rw_client *client, const struct rw_load *before,

@@ -150,10 +150,11 @@ static int settle(struct rw_replay *r, struct rw_error *err)
     bool has_worked = rw_test_path(r->test, RW_STAGE_SETUP);
     if (await_rest(r, err) < 0)
         return -1;
-    if (r->outcome.client_lost || r->test->chain ||
-        rw_client_collect_for_timing(r->client, has_worked, &failure) == 0)
+    if (r->outcome.client_lost)
         return 0;
-    return lose_client(r, &failure, err);
+    if (!r->test->chain && rw_client_collect_for_timing(r->client, has_worked, &failure) < 0)
+        return lose_client(r, &failure, err);
+    return rw_client_wake(r->client, err);
 }
 
 static int drop_caches(struct rw_replay *r, struct rw_error *err)

@@ -86,7 +86,7 @@ static int settle(struct step_state *p, struct rw_error *err)
     if (p->sent_block && !p->measured_block &&
         rw_client_collect_for_timing(client, true, &failure) < 0)
         note_failure(p, "", &failure);
-    return 0;
+    return rw_client_wake(client, err);
 }
 
 static int play_request(struct step_state *p, struct rw_exchange *call, struct rw_error *err)

@@ -45,7 +45,16 @@ YAML
     expect_samples 'map(.at_rest) | unique' '[false]'
 }
 
-@test "so has work in a child process" {
+@test "after such work, three calls that do nothing come just before the measured block" {
+    reference_suite --tests 1 --setup -- --work=thread:100ms --log-calls
+    bench 'rollback_strategy: rpc-debug-setHead'
+    expect_rest
+    local calls
+    calls=$(grep -o 'call [a-z]*_[A-Za-z]*' "$dir/container.log" | cut -c6- | tr '\n' ' ')
+    [[ $calls == *"forkchoiceUpdatedV eth_chainId eth_chainId eth_chainId engine_newPayloadV "* ]]
+}
+
+@test "work in a child process has ended too" {
     reference_suite --tests 2 --setup -- --work=child:100ms
     bench
     expect_rest
