@@ -40,6 +40,13 @@ expect_verdicts() {
         instances: [{id: geth, client: geth, entrypoint: [env, -u, GETH_CACHE_NOPRECOMPILE, geth]}]"
     expect_run 1 "touches a precompile" "--cache.noprecompile"
     expect_verdicts arithmetic ok precompile cached
+    # A capture holds what the pre-run steps put into that cache, but a new process does not.
+    local wrapped="benchmark.tests.filter: sha256, instances: [{id: geth, client: geth,
+        entrypoint: [env, -u, GETH_CACHE_NOPRECOMPILE, geth], rollback_strategy"
+    run_suite "$wrapped: live-rewind}]"
+    expect_verdicts precompile cached
+    run_suite "$wrapped: container-recreate}]"
+    expect_verdicts precompile ok
 }
 
 @test "an external geth gives a figure for a precompile only with its cache off" {

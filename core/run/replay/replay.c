@@ -183,8 +183,10 @@ static int drop_between(struct rw_replay *r, enum rw_stage after, struct rw_erro
 static int rule_out_result_cache(struct rw_replay *r, struct rw_error *err)
 {
     struct rw_step_outcome *outcome = &r->outcome;
+    bool remembers_others = r->strategy->caches == RW_CACHES_WARM || rw_warm_up_is_asked(r->spec) ||
+                            rw_baseline_remembers_pre_run(r->baseline);
     if (outcome->failed || outcome->cached || !rw_client_status(r->client)->has_result_cache ||
-        (r->strategy->caches != RW_CACHES_WARM && !rw_warm_up_is_asked(r->spec)))
+        !remembers_others)
         return 0;
     RW_AUTO_STEP struct rw_step_reader reader = {0};
     struct rw_request payload;

@@ -307,6 +307,12 @@ enum rw_baseline_failure rw_baseline_failure(const struct rw_baseline *b)
     return b->failure;
 }
 
+bool rw_baseline_remembers_pre_run(const struct rw_baseline *b)
+{
+    return b->sender.pre_run_blocks.count &&
+           (b->strategy->caches != RW_CACHES_COLD || b->replays_pre_run);
+}
+
 uint64_t rw_baseline_full_resets(const struct rw_baseline *b)
 {
     return b->full_resets;

@@ -52,6 +52,8 @@ int rw_baseline_begin_test(struct rw_baseline *b, const struct rw_test *test, co
 void rw_baseline_break(struct rw_baseline *b, const char *why);
 
 const struct rw_block *rw_baseline_head(const struct rw_baseline *b);
+/* Whether the process that meets a test has executed the pre-run steps. */
+bool rw_baseline_remembers_pre_run(const struct rw_baseline *b);
 uint64_t rw_baseline_full_resets(const struct rw_baseline *b);
 struct rw_plugin_host *rw_baseline_plugin(const struct rw_baseline *b);
 /* Tests are sent through this, so that the baseline learns which blocks the client has seen. */
