@@ -46,6 +46,8 @@ ab() {
     run -1 --separate-stderr rewind-bench compare here/runs/*_old here/runs/*_new --fail-on-regression 5 --format json
     [[ $output == "$(<ab.json)" ]]
     grep -q '"paired":true' here/report.html
+    ab ./old ./old --config suite/config.yaml --filter nothing --out here
+    expect_run 2 # A refusal leaves the config as it was.
     rewind-bench validate --print --config here/config.yaml >plan.json
     expect_json plan.json '.runner | [.instances[].executable, .benchmark.compare_until.regression]' \
         "[\"./old\",\"$new\",\"5\"]"

@@ -120,15 +120,18 @@ static int save_report(const struct rw_plan *plan, struct rw_error *err)
 
 enum rw_outcome rw_ab_run(struct rw_ab *ab, bool queue, struct rw_error *err)
 {
-    if (save_config(ab->plan, err) < 0)
-        return RW_OUTCOME_FAILED;
     *err = (struct rw_error){0};
     struct rw_run_flags flags = {.queue = queue, .is_quiet = true, .run_dirs = &ab->run_dirs};
     enum rw_outcome outcome = rw_run_plan(ab->plan, &flags, err);
+    /* A refusal leaves the config of the earlier runs. */
     if (ab->run_dirs.count != 2)
         return RW_MAX(outcome, RW_OUTCOME_REFUSED);
 
     struct rw_error why;
+    if (save_config(ab->plan, &why) < 0) {
+        rw_log(RW_LOG_ERROR, "%s", why.message);
+        outcome = RW_OUTCOME_FAILED;
+    }
     RW_AUTO_RUN_COMPARISON struct rw_run_comparison c = {0};
     if (rw_run_comparison_load(&c, ab->run_dirs.items[0], ab->run_dirs.items[1], &why) == 0)
         ab->compared = c.suite.tests;
