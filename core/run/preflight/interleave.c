@@ -54,9 +54,11 @@ static bool is_same_endpoint(const char *a_url, const char *b_url)
 /* Where both compact it alike, the first does so before either has copied it. */
 static bool compacts_under_other(const struct rw_instance *a, const struct rw_instance *b)
 {
+    const char *a_source = a->datadir.source_dir, *b_source = b->datadir.source_dir;
     return rw_compaction_persists(&a->compaction, RW_BEFORE_PRE_RUNS) &&
            !(rw_compaction_persists(&b->compaction, RW_BEFORE_PRE_RUNS) &&
-             rw_compaction_skips_marked(&a->compaction));
+             rw_compaction_skips_marked(&a->compaction) && !a->compaction.continue_on_error &&
+             lies_in(a_source, b_source) == lies_in(b_source, a_source));
 }
 
 int rw_interleave_check(const struct rw_instance *a, const struct rw_instance *b,

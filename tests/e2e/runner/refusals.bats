@@ -73,9 +73,11 @@ instances() {
     instances 'benchmark: {interleave: true}' "$keys" "$keys, $compaction}"
     bench
     expect_run 2 "share a source_dir"
-    instances 'benchmark: {interleave: true}' "$keys, $compaction}" "$keys, $compaction, skip_if_marked: false}"
-    bench
-    expect_run 2 "share a source_dir"
+    for key in 'skip_if_marked: false' 'continue_on_error: true'; do
+        instances 'benchmark: {interleave: true}' "$keys, $compaction}" "$keys, $compaction, $key}"
+        bench
+        expect_run 2 "share a source_dir"
+    done
     instances 'benchmark: {interleave: true}' "$keys, $compaction}" "$keys, $compaction}"
     bench -- --dry-run
     expect_run 0
