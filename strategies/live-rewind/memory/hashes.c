@@ -9,8 +9,8 @@
 #include "live-rewind/tracee/tracee.h"
 
 enum { CALL_PAGES = PATH_MAX / sizeof(struct stub_hash) };
-/* One thread's share of a batch. A smaller one is not worth waking a thread for. */
-enum { LEAST_SHARE_PAGES = 512, MOST_SHARE_PAGES = 4096 };
+/* A smaller share is not worth waking a thread for, and a larger batch would be cut short. */
+enum { LEAST_SHARE_PAGES = 512, BATCH_PAGES = 8192 };
 
 static bool equal(struct stub_hash a, struct stub_hash b)
 {
@@ -37,7 +37,7 @@ static struct stub_hash saved_hash(struct live *lr, const struct block *block, u
 static bool hash_in_client(struct live *lr, struct stub_hash *items, size_t count)
 {
     size_t workers = lr_min(parallel_workers(), lr->tracee->threads.count);
-    size_t share = lr_min(lr_max(count / workers + 1, LEAST_SHARE_PAGES), MOST_SHARE_PAGES);
+    size_t share = lr_min(lr_max(count / workers + 1, LEAST_SHARE_PAGES), BATCH_PAGES / workers);
     for (size_t first = 0; first < count; first += share) {
         size_t end = lr_min(first + share, count);
         for (size_t at = first; at < end; at += CALL_PAGES)

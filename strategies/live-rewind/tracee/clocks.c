@@ -165,8 +165,8 @@ int clocks_capture(struct live *lr)
         return lr_cannot(lr, "'clock: namespace' is impossible: %s", obstacle);
     else
         lr_log(lr, WARN,
-               "cannot set the client's clock back: %s. Its periodic work may run in "
-               "every test; 'clock: jump' accepts that",
+               "cannot set the client's clock back: %s. Each test may first have to wait for its "
+               "periodic work; 'clock: jump' accepts that",
                obstacle);
     return 0;
 }
