@@ -37,20 +37,16 @@ static bool is_surely_within(const struct rw_ratio *ratio, double limit)
     return ratio->has_interval && ratio->strict.high <= limit;
 }
 
-static bool looks_too_slow(const struct rw_run_comparison *c, double limit)
-{
-    bool does = c->suite.ratio.value > limit || looks_above(&c->chain.tail, limit);
-    for (const struct rw_compared *test = c->tests; test < c->tests + c->count; test++)
-        does = does || looks_above(&test->ratio, limit);
-    return does;
-}
-
+/* A pass must also wait while some test looks slower, since more captures may confirm that. */
 static bool is_decided(const struct rw_run_comparison *c, double limit)
 {
     bool trips = is_surely_above(&c->suite.ratio, limit) || is_surely_above(&c->chain.tail, limit);
-    for (const struct rw_compared *test = c->tests; test < c->tests + c->count; test++)
+    bool passes = is_surely_within(&c->suite.ratio, limit) && !looks_above(&c->chain.tail, limit);
+    for (const struct rw_compared *test = c->tests; test < c->tests + c->count; test++) {
         trips = trips || is_surely_above(&test->ratio, limit);
-    return trips || (is_surely_within(&c->suite.ratio, limit) && !looks_too_slow(c, limit));
+        passes = passes && !looks_above(&test->ratio, limit);
+    }
+    return trips || passes;
 }
 
 enum rw_stop rw_stopping_look(struct rw_stopping *rule, const struct rw_run_comparison *so_far)
@@ -65,7 +61,7 @@ enum rw_stop rw_stopping_look(struct rw_stopping *rule, const struct rw_run_comp
     rule->was_precise = captures >= PRECISE_FROM_CAPTURES && so_far->suite.ratio.has_interval &&
                         rw_precision_percent(so_far) <= rule->precision_percent;
     /* Stopping now could pass a slowdown that the rest of the budget would confirm. */
-    if (rule->has_gate && looks_too_slow(so_far, limit))
+    if (rule->has_gate && so_far->suite.ratio.value > limit)
         return RW_GO_ON;
     return was_precise && rule->was_precise ? RW_STOP_PRECISE : RW_GO_ON;
 }
