@@ -4,6 +4,7 @@
 #include "results/compare/chain.h"
 #include "results/model/manifest.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char *standing_name(enum rw_standing standing)
@@ -31,6 +32,14 @@ const char *rw_compared_reason(const struct rw_compared *test)
     if (test->b && test->b->reason && test->standing != RW_FAILS_IN_A)
         return test->b->reason;
     return test->a ? test->a->reason : NULL;
+}
+
+struct rw_compared_rates rw_compared_rates(const struct rw_compared *test)
+{
+    double a = test->a && rw_row_has_rate(test->a) ? rw_row_rate(test->a) : 0;
+    double b = test->b && rw_row_has_rate(test->b) ? rw_row_rate(test->b) : 0;
+    double shift = test->standing == RW_COMPARED ? sqrt(test->ratio.value * b / a) : 1;
+    return (struct rw_compared_rates){a * shift, b / shift};
 }
 
 /* ---- matching ---- */
@@ -271,8 +280,9 @@ static void add_notes(struct rw_run_comparison *c)
                      too_wide, c->is_paced ? "the budget" : "runner.benchmark.captures");
     if (c->suite.assumes_luck)
         rw_strv_addf(&c->notes,
-                     "with one capture, the intervals allow for %g%% of luck in each client "
-                     "process; to find smaller changes, %s",
+                     "with %s, the intervals allow for %g%% of luck in each client process; to "
+                     "find smaller changes, %s",
+                     RW_MIN(c->a_captures, c->b_captures) > 1 ? "so few captures" : "one capture",
                      RW_PROCESS_LUCK * 100, advice);
     if (!c->paired && c->suite.ratio.has_interval)
         rw_strv_addf(&c->notes,

@@ -31,6 +31,13 @@ const char *rw_compared_verdict(const struct rw_compared *test);
 /* Why it failed or did not run; for a compared test, its remark. It may be NULL. */
 const char *rw_compared_reason(const struct rw_compared *test);
 
+/* The MGas/s to show beside the ratio, or 0 where a run has none. They are the medians, moved
+ * equally far from both sides until they have that ratio. */
+struct rw_compared_rates {
+    double a, b;
+};
+struct rw_compared_rates rw_compared_rates(const struct rw_compared *test);
+
 struct rw_run_comparison {
     struct rw_run_table a;
     struct rw_run_table b;

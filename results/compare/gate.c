@@ -27,8 +27,7 @@ static char *find_doubt(const struct rw_run_comparison *c, double limit)
 {
     const struct rw_ratio *suite = &c->suite.ratio;
     if (!suite->has_interval)
-        return rw_strdup(
-            "one test with a single sample or capture cannot tell a change from noise");
+        return rw_strdup("one test with so few samples cannot tell a change from noise");
     if (is_undecided(suite, suite->interval, limit) && suite->interval.high > SUITE_SLOWDOWN)
         return rw_strdup("the samples are too few or too noisy to rule out a suite twice as slow");
     const struct rw_ratio *tail = &c->chain.tail;

@@ -161,8 +161,8 @@ static void print_compared(struct rw_document *document, const struct rw_run_com
         const struct rw_compared *test = &c->tests[i];
         const struct rw_ratio *ratio = &test->ratio;
         rw_table_add(&table, RW_CELL_CODE, test->name);
-        rw_table_figure(&table, true, "%.2f", rw_row_rate(test->a));
-        rw_table_figure(&table, true, "%.2f", rw_row_rate(test->b));
+        rw_table_figure(&table, true, "%.2f", rw_compared_rates(test).a);
+        rw_table_figure(&table, true, "%.2f", rw_compared_rates(test).b);
         rw_table_figure(&table, true, "%zu/%zu", test->a->samples, test->b->samples);
         rw_table_figure(&table, true, "%.3f", ratio->value);
         rw_table_add(&table, RW_CELL_FIGURE, show_interval(ratio, ratio->interval).text);
@@ -197,10 +197,10 @@ static void print_for_people(struct rw_document *document, const struct rw_run_c
 
 /* ---- for programs ---- */
 
-static void add_csv_side(struct rw_table *table, const struct rw_row *row)
+static void add_csv_side(struct rw_table *table, const struct rw_row *row, double rate)
 {
     bool known = row && rw_row_has_rate(row);
-    rw_table_figure(table, known, "%.6f", known ? rw_row_rate(row) : 0);
+    rw_table_figure(table, known, "%.6f", rate);
     rw_table_figure(table, known, "%zu", known ? row->samples : 0);
 }
 
@@ -219,8 +219,8 @@ static void print_csv(struct rw_document *document, const struct rw_run_comparis
     for (const struct rw_compared *test = c->tests; test < c->tests + c->count; test++) {
         const struct rw_ratio *ratio = &test->ratio;
         rw_table_add(&table, RW_CELL_TEXT, test->name);
-        add_csv_side(&table, test->a);
-        add_csv_side(&table, test->b);
+        add_csv_side(&table, test->a, rw_compared_rates(test).a);
+        add_csv_side(&table, test->b, rw_compared_rates(test).b);
         rw_table_figure(&table, test->standing == RW_COMPARED, "%.6f", ratio->value);
         add_csv_interval(&table, ratio, ratio->interval);
         add_csv_interval(&table, ratio, ratio->corrected);

@@ -305,6 +305,10 @@ YAML
     write_run b 'interleaved | .tests[].rewind.samples[] |= (.time_ns = .capture * (if .capture == 3 then 1e8 else 1.1e8 end))'
     compare_json a b
     expect_json out.json '.suite | [.ratio, (.interval.low * .interval.high | sqrt)] | map(. * 1e3 | round)' '[1079,1079]'
+    # The medians are equal here, but the rates beside the ratio agree with it.
+    expect_json out.json '.tests[0] | .a.mgas_per_s == .b.mgas_per_s' true
+    [[ $(rewind-bench compare a b --format csv | awk -F, 'NR == 2 { printf "%.3f %.3f", $2 / $4, $6 }') == "1.079 1.079" ]]
+    [[ $(rewind-bench compare a b | awk '$4 ~ /^[0-9]+\/[0-9]+$/ { printf "%.2f", $2 / $3; exit }') == 1.08 ]]
 }
 
 @test "runs of ab that were reset differently get no verdict" {

@@ -141,8 +141,15 @@ function pairTiles({ suite, tail, tests, paired }) {
 function pairTable(chosen) {
     const { a, b } = block("index").pairs[chosen];
     const { tests } = block("pair", chosen);
-    const rateIn = (/** @type {number} */ run) => (/** @type {Compared} */ test) =>
+    const median = (/** @type {number} */ run, /** @type {Compared} */ test) =>
         named(block("table", run).tests, test.name)?.rate;
+    // As in rw_compared_rates, the two medians move equally far until they have the ratio.
+    const rateIn = (/** @type {number} */ run) => (/** @type {Compared} */ test) => {
+        const [inA, inB] = [median(a, test), median(b, test)];
+        if (!inA || !inB || !test.ratio) return median(run, test);
+        const shift = Math.sqrt((test.ratio * inB) / inA);
+        return run === a ? inA * shift : inB / shift;
+    };
     const reach = 1.25 * largest([1, ...tests.map(({ ratio = 1 }) => Math.max(ratio, 1 / ratio))]);
     const plot = (/** @type {Compared} */ test) => {
         if (test.ratio === undefined) return el("div", "muted", folded(test.reason));
