@@ -38,7 +38,7 @@ struct rw_compared_rates rw_compared_rates(const struct rw_compared *test)
 {
     double a = test->a && rw_row_has_rate(test->a) ? rw_row_rate(test->a) : 0;
     double b = test->b && rw_row_has_rate(test->b) ? rw_row_rate(test->b) : 0;
-    double shift = test->standing == RW_COMPARED ? sqrt(test->ratio.value * b / a) : 1;
+    double shift = test->is_of_pairs ? sqrt(test->ratio.value * b / a) : 1;
     return (struct rw_compared_rates){a * shift, b / shift};
 }
 
@@ -143,6 +143,7 @@ static void estimate_ratios(struct rw_run_comparison *c)
         if (test->standing != RW_COMPARED)
             continue;
         test->ratio = input++->ratio;
+        test->is_of_pairs = c->paired && rw_series_captures(&test->a->series) > 1;
         c->changes[test->ratio.change]++;
     }
 }

@@ -24,6 +24,7 @@ struct rw_compared {
     const struct rw_row *b;
     enum rw_standing standing;
     struct rw_ratio ratio; /* Only RW_COMPARED has this ratio of the times for each unit of gas. */
+    bool is_of_pairs;      /* The ratio is not that of the medians. */
     char *remark;          /* It says what bears on the ratio besides the client, or is NULL. */
 };
 /* The change's name for a compared test, else the standing's. */
@@ -31,8 +32,8 @@ const char *rw_compared_verdict(const struct rw_compared *test);
 /* Why it failed or did not run; for a compared test, its remark. It may be NULL. */
 const char *rw_compared_reason(const struct rw_compared *test);
 
-/* The MGas/s to show beside the ratio, or 0 where a run has none. They are the medians, moved
- * equally far from both sides until they have that ratio. */
+/* The MGas/s to show beside the ratio, or 0 where a run has none. They are the medians, which
+ * for a ratio of pairs are moved equally far until they have that ratio. */
 struct rw_compared_rates {
     double a, b;
 };

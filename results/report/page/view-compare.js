@@ -140,13 +140,13 @@ function pairTiles({ suite, tail, tests, paired }) {
 /** @param {number} chosen */
 function pairTable(chosen) {
     const { a, b } = block("index").pairs[chosen];
-    const { tests } = block("pair", chosen);
+    const { tests, paired } = block("pair", chosen);
     const median = (/** @type {number} */ run, /** @type {Compared} */ test) =>
         named(block("table", run).tests, test.name)?.rate;
     // As in rw_compared_rates, the two medians move equally far until they have the ratio.
     const rateIn = (/** @type {number} */ run) => (/** @type {Compared} */ test) => {
         const [inA, inB] = [median(a, test), median(b, test)];
-        if (!inA || !inB || !test.ratio) return median(run, test);
+        if (!paired || !inA || !inB || !test.ratio) return median(run, test);
         const shift = Math.sqrt((test.ratio * inB) / inA);
         return run === a ? inA * shift : inB / shift;
     };
