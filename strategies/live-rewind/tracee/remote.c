@@ -167,18 +167,21 @@ uint64_t remote_put(struct live *lr, const void *bytes, size_t size)
     return remote->base + DATA_AT + offset;
 }
 
-uint64_t remote_out(struct live *lr, void *out, size_t size)
+static uint64_t put_and_get(struct live *lr, const void *bytes, void *out, size_t size)
 {
     lr_push(&lr->remote->copies, (struct result_copy){out, lr->remote->data_bytes, size});
-    return remote_put(lr, NULL, size);
+    return remote_put(lr, bytes, size);
+}
+
+uint64_t remote_out(struct live *lr, void *out, size_t size)
+{
+    return put_and_get(lr, NULL, out, size);
 }
 
 void remote_queue_hash(struct live *lr, struct stub_hash *items, size_t count)
 {
-    size_t size = count * sizeof *items;
-    lr_push(&lr->remote->copies, (struct result_copy){items, lr->remote->data_bytes, size});
-    remote_queue(lr, NULL, STUB_CALL_HASH, remote_put(lr, items, size), count,
-                 lr->remote->base + KEY_AT);
+    uint64_t list = put_and_get(lr, items, items, count * sizeof *items);
+    remote_queue(lr, NULL, STUB_CALL_HASH, list, count, lr->remote->base + KEY_AT);
 }
 
 const char *remote_hash_key(struct live *lr)
