@@ -142,8 +142,8 @@ static void estimate_ratios(struct rw_run_comparison *c)
     for (struct rw_compared *test = c->tests; test < end; test++) {
         if (test->standing != RW_COMPARED)
             continue;
+        test->is_of_pairs = input->is_of_pairs;
         test->ratio = input++->ratio;
-        test->is_of_pairs = c->paired && rw_series_captures(&test->a->series) > 1;
         c->changes[test->ratio.change]++;
     }
 }

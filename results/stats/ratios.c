@@ -286,7 +286,8 @@ static double estimate_tests(const struct estimator *e, struct rw_ratio_test tes
             variance = rw_variance_sum(variance, shared);
         struct rw_ratio_test *test = &tests[e->members[t]];
         double centre = b.centre - a.centre + log(test->scale);
-        if (e->sampling.paired && e->b.of_captures)
+        test->is_of_pairs = e->sampling.paired && e->b.of_captures;
+        if (test->is_of_pairs)
             test->ratio.value = exp(centre);
         add_intervals(&test->ratio, centre, rw_variance_sum(variance, unseen), &levels);
         sum += centre;

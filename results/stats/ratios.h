@@ -34,6 +34,7 @@ struct rw_ratio_test {
     struct rw_series b;
     double scale; /* The ratio is multiplied by this, which is A's gas over B's. */
     struct rw_ratio ratio;
+    bool is_of_pairs; /* The ratio is not that of the medians. */
 };
 
 /* How the samples of the two runs were taken. */
