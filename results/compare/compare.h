@@ -23,8 +23,8 @@ struct rw_compared {
     const struct rw_row *a; /* A side is NULL where its run lacks the test. */
     const struct rw_row *b;
     enum rw_standing standing;
-    struct rw_ratio ratio; /* Only RW_COMPARED has this ratio of the times for each unit of gas. */
     bool is_of_pairs;      /* The ratio is not that of the medians. */
+    struct rw_ratio ratio; /* Only RW_COMPARED has this ratio of the times for each unit of gas. */
     char *remark;          /* It says what bears on the ratio besides the client, or is NULL. */
 };
 /* The change's name for a compared test, else the standing's. */
