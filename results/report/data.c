@@ -297,6 +297,11 @@ static void write_compared(struct rw_jw *w, const void *comparison, size_t index
     rw_jw_text_if(w, "reason", rw_compared_reason(test));
     if (test->standing == RW_COMPARED)
         write_ratio(w, &test->ratio);
+    struct rw_compared_rates rates = rw_compared_rates(test);
+    if (rates.a > 0)
+        rw_jw_double(w, "a_rate", rates.a);
+    if (rates.b > 0)
+        rw_jw_double(w, "b_rate", rates.b);
     rw_jw_end_object(w);
 }
 

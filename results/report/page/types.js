@@ -62,7 +62,7 @@
  * @property {StatedInterval} [corrected]
  */
 
-/** @typedef {Ratio & {name: string, reason?: string}} Compared */
+/** @typedef {Ratio & {name: string, reason?: string, a_rate?: number, b_rate?: number}} Compared */
 
 /**
  * @typedef {object} Pair

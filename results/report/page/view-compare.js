@@ -140,16 +140,7 @@ function pairTiles({ suite, tail, tests, paired }) {
 /** @param {number} chosen */
 function pairTable(chosen) {
     const { a, b } = block("index").pairs[chosen];
-    const { tests, paired } = block("pair", chosen);
-    const median = (/** @type {number} */ run, /** @type {Compared} */ test) =>
-        named(block("table", run).tests, test.name)?.rate;
-    // As in rw_compared_rates, the two medians move equally far until they have the ratio.
-    const rateIn = (/** @type {number} */ run) => (/** @type {Compared} */ test) => {
-        const [inA, inB] = [median(a, test), median(b, test)];
-        if (!paired || !inA || !inB || !test.ratio) return median(run, test);
-        const shift = Math.sqrt((test.ratio * inB) / inA);
-        return run === a ? inA * shift : inB / shift;
-    };
+    const { tests } = block("pair", chosen);
     const reach = 1.25 * largest([1, ...tests.map(({ ratio = 1 }) => Math.max(ratio, 1 / ratio))]);
     const plot = (/** @type {Compared} */ test) => {
         if (test.ratio === undefined) return el("div", "muted", folded(test.reason));
@@ -165,8 +156,8 @@ function pairTable(chosen) {
     /** @type {Column<Compared>[]} */
     const columns = [
         nameColumn(b),
-        numberColumn("A MGas/s", rateIn(a), showRate),
-        numberColumn("B MGas/s", rateIn(b), showRate),
+        numberColumn("A MGas/s", (t) => t.a_rate, showRate),
+        numberColumn("B MGas/s", (t) => t.b_rate, showRate),
         numberColumn("Ratio", (t) => t.ratio, showRatio, "key"),
         intervalColumn("95% interval", (t) => t.interval, showRatio, "wide"),
         intervalColumn("Corrected", (t) => t.corrected, showRatio, "wide"),
@@ -181,8 +172,8 @@ function pairTable(chosen) {
         columns,
         csv: {
             name: (t) => t.name,
-            a_mgas_per_s: rateIn(a),
-            b_mgas_per_s: rateIn(b),
+            a_mgas_per_s: (t) => t.a_rate,
+            b_mgas_per_s: (t) => t.b_rate,
             ratio: (t) => t.ratio,
             low: (t) => endsOf(t.interval)?.[0],
             high: (t) => endsOf(t.interval)?.[1],

@@ -251,6 +251,27 @@ pageTest(
     },
 );
 
+// B is a tenth slower in four captures of five, but both runs have the same median.
+function reportOnInterleavedRuns() {
+    const ids = ["old", "new"];
+    for (const [side, id] of ids.entries()) {
+        const test = measured(10, 20);
+        for (const [i, sample] of test.rewind.samples.entries()) {
+            sample.capture = Math.floor(i / 4) + 1;
+            sample.time_ns = sample.capture * (side && sample.capture !== 3 ? 11e7 : 10e7);
+        }
+        const rewind = { interleaved: ids.map((_, i) => `${i + 1}_0000abcd_geth`) };
+        writeRun("pairs", { start: side + 1, id, rewind, tests: [["a.txt", test]] });
+    }
+    bench("report", "pairs", "--out", "pairs.html");
+    return "pairs.html";
+}
+
+pageTest("the rates beside a ratio of pairs agree with it", reportOnInterleavedRuns, async () => {
+    await show("Compare");
+    assert.deepEqual((await cells())[0].slice(1, 4), ["103.89", "96.26", "1.079"]);
+});
+
 function reportOnNoisyRuns() {
     const noisy = measured(10, 2);
     noisy.rewind.samples[1].time_ns *= 10;
