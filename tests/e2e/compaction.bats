@@ -95,6 +95,24 @@ expect_commands() {
     expect_no_leftovers
 }
 
+@test "continue_on_error never mixes samples of a compacted and an uncompacted database" {
+    stand_in copy
+    local keys='db_compaction: {enabled: true, inspect: false, continue_on_error: true}'
+    sed -i 's/^runner: {/&benchmark: {captures: 2, repeats: 2}, /' extra.yaml
+    echo compact >fails
+    bench "$keys"
+    expect_run 0 "2 ok"
+    expect_commands compact
+    # Each compaction makes the next one fail.
+    rm fails
+    echo "echo compact >'$PWD/fails'" >>client
+    bench "$keys"
+    expect_run 3 "made to fail" "its database was compacted before"
+    expect_commands compact compact
+    expect_json "$dir/db-compaction/before_benchmarks/compaction.json" 'has("error")' false
+    expect_no_leftovers
+}
+
 @test "persist compacts the source once, and only with or explicitly without a snapshot" {
     stand_in copy
     local keys='enabled: true, inspect: false, when: before_pre_runs'

@@ -184,9 +184,8 @@ static int run_commands(const struct job *job, cJSON *account, struct rw_error *
     return 0;
 }
 
-static int save_account(const struct job *job, const cJSON *account, struct rw_error *err)
+static int save_account(const char *path, const cJSON *account, struct rw_error *err)
 {
-    RW_AUTO_FREE char *path = rw_path_join(job->report_dir, "compaction.json");
     RW_AUTO_JW struct rw_jw w = {0};
     rw_jw_tree(&w, NULL, account);
     rw_redact_json(&w.text);
@@ -204,17 +203,29 @@ static enum outcome compact(const struct rw_client_spec *spec, const struct rw_l
         spec, setup, config, name, data_dir, report_dir, rw_deadline(config->timeout_ns)};
     if (rw_make_dirs_below(spec->run_dir, report_dir, err) < 0)
         return FAILED;
+    /* All samples of a run come from one kind of database, so its first compaction decides. */
+    RW_AUTO_FREE char *path = rw_path_join(report_dir, "compaction.json");
+    RW_AUTO_JSON cJSON *earlier = NULL;
+    rw_json_load(path, &earlier, NULL);
+    if (config->continue_on_error && rw_json_text(earlier, "error"))
+        return LEFT_AS_IT_IS;
     rw_info("%s: compacting the database in %s", name, data_dir);
     RW_AUTO_JSON cJSON *account = rw_compaction_account(spec);
     if (run_commands(&job, account, err) == 0)
         return rw_compaction_mark(data_dir, phase, account, err) < 0 ||
-                       save_account(&job, account, err) < 0
+                       save_account(path, account, err) < 0
                    ? FAILED
                    : COMPACTED;
     rw_error_prefix(err, "db_compaction, %s", name);
+    if (rw_cancel_check(NULL) < 0)
+        return FAILED;
+    if (earlier && config->continue_on_error) {
+        rw_error_append(err, " (the run cannot go on, since its database was compacted before)");
+        return FAILED;
+    }
     cJSON_AddStringToObject(account, "error", err->message);
-    save_account(&job, account, NULL);
-    if (!config->continue_on_error || rw_cancel_check(NULL) < 0)
+    save_account(path, account, NULL);
+    if (!config->continue_on_error)
         return FAILED;
     rw_warn("%s; the run goes on with the database as it is", err->message);
     return LEFT_AS_IT_IS;
