@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "core/base/units.h"
 #include "core/host/disturbance.h"
+#include "core/run/client/garbage.h"
 #include "core/run/client/state.h"
 
 /* Whatever is at work during a capture is repeated in every test. This wait also finds a client
@@ -97,7 +98,7 @@ int rw_client_await_rest(struct rw_client *client, enum rw_rest_reason reason, s
     return await_rest(client, reason, err);
 }
 
-int rw_client_wake(struct rw_client *client, struct rw_error *err)
+static int wake(struct rw_client *client, struct rw_error *err)
 {
     bool is_cooled = client->is_cooled;
     client->is_cooled = false;
@@ -112,6 +113,15 @@ int rw_client_wake(struct rw_client *client, struct rw_error *err)
     int result = await_rest(client, RW_REST_BEFORE_TIMING, err);
     client->is_cooled = false;
     return result;
+}
+
+int rw_client_settle(struct rw_client *client, enum rw_garbage garbage, struct rw_error *err)
+{
+    if (rw_client_await_rest(client, RW_REST_BEFORE_TIMING, err) < 0 ||
+        (garbage != RW_GARBAGE_TO_KEEP &&
+         rw_client_collect_for_timing(client, garbage == RW_GARBAGE_OF_SETUP, err) < 0))
+        return -1;
+    return wake(client, err);
 }
 
 static struct rw_client_use use_since(struct rw_client *client, const struct rw_load *before,

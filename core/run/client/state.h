@@ -26,7 +26,7 @@ struct rw_client {
     bool listener_works; /* The process behind an external client's port is no mere proxy. */
     bool has_waited;     /* There has been a wait for rest since the process started. */
     bool has_timed_out;  /* One of those waits has timed out. */
-    bool is_cooled;      /* Its own work has emptied the CPU's caches; see rw_client_wake. */
+    bool is_cooled;      /* Its own work has emptied the CPU's caches, so it needs waking. */
 
     bool refuses_collection;
     int64_t tolerated_bytes; /* A client that has allocated more must collect; see garbage.h. */

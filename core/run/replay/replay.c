@@ -3,7 +3,6 @@
 #include "core/base/cancel.h"
 #include "core/base/log.h"
 #include "core/host/caches.h"
-#include "core/run/client/garbage.h"
 #include "core/run/client/result_cache.h"
 #include "core/run/payloads.h"
 #include "core/run/profile/recording.h"
@@ -147,14 +146,12 @@ static int await_rest(struct rw_replay *r, struct rw_error *err)
 static int settle(struct rw_replay *r, struct rw_error *err)
 {
     struct rw_error failure;
-    bool has_worked = rw_test_path(r->test, RW_STAGE_SETUP);
-    if (await_rest(r, err) < 0)
-        return -1;
-    if (r->outcome.client_lost)
+    enum rw_garbage garbage = RW_GARBAGE_TO_KEEP;
+    if (!r->test->chain)
+        garbage = rw_test_path(r->test, RW_STAGE_SETUP) ? RW_GARBAGE_OF_SETUP : RW_GARBAGE_OF_RESET;
+    if (r->outcome.client_lost || rw_client_settle(r->client, garbage, &failure) == 0)
         return 0;
-    if (!r->test->chain && rw_client_collect_for_timing(r->client, has_worked, &failure) < 0)
-        return lose_client(r, &failure, err);
-    return rw_client_wake(r->client, err);
+    return lose_client(r, &failure, err);
 }
 
 static int drop_caches(struct rw_replay *r, struct rw_error *err)

@@ -63,7 +63,7 @@ static int attempt_again(struct rw_client *client, struct rw_exchange *call, str
 {
     keep_response(call);
     /* The client may be executing the block by now, so the question comes after the wait. */
-    if (call->measured && rw_client_await_rest(client, RW_REST_BEFORE_TIMING, err) < 0)
+    if (call->measured && rw_client_settle(client, RW_GARBAGE_TO_KEEP, err) < 0)
         return -1;
     /* Where the question gets no answer, the block counts as known. */
     call->known_before_retry = call->measured;

@@ -2,7 +2,6 @@
 
 #include "core/base/cancel.h"
 #include "core/base/log.h"
-#include "core/run/client/garbage.h"
 #include "core/run/payloads.h"
 #include "core/run/step/call.h"
 
@@ -79,14 +78,13 @@ static int record(const struct step_state *p, const struct rw_exchange *call, st
  * are the setup of this one. */
 static int settle(struct step_state *p, struct rw_error *err)
 {
-    struct rw_client *client = p->sender->client;
     struct rw_error failure;
-    if (rw_client_await_rest(client, RW_REST_BEFORE_TIMING, err) < 0)
-        return -1;
-    if (p->sent_block && !p->measured_block &&
-        rw_client_collect_for_timing(client, true, &failure) < 0)
-        note_failure(p, "", &failure);
-    return rw_client_wake(client, err);
+    enum rw_garbage garbage =
+        p->sent_block && !p->measured_block ? RW_GARBAGE_OF_SETUP : RW_GARBAGE_TO_KEEP;
+    if (rw_client_settle(p->sender->client, garbage, &failure) == 0)
+        return 0;
+    note_failure(p, "", &failure);
+    return rw_cancel_check(err);
 }
 
 static int play_request(struct step_state *p, struct rw_exchange *call, struct rw_error *err)
