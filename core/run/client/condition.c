@@ -4,7 +4,6 @@
 #include "core/base/log.h"
 #include "core/base/units.h"
 #include "core/host/disturbance.h"
-#include "core/run/client/garbage.h"
 #include "core/run/client/state.h"
 
 /* Whatever is at work during a capture is repeated in every test. This wait also finds a client
@@ -19,8 +18,6 @@
 /* After work of this length, the client's way from its socket to its handler has dropped out of the
  * CPU's caches. That costs geth 0.3 ms, a tenth of a small block. */
 #define COOLING_WORK_NS RW_MS
-#define WAKING_CALLS 3
-#define WAKING_TIMEOUT_NS RW_SECOND
 
 bool rw_client_is_external(const struct rw_client *client)
 {
@@ -96,32 +93,6 @@ int rw_client_await_rest(struct rw_client *client, enum rw_rest_reason reason, s
     if (!client->watch)
         return 0;
     return await_rest(client, reason, err);
-}
-
-static int wake(struct rw_client *client, struct rw_error *err)
-{
-    bool is_cooled = client->is_cooled;
-    client->is_cooled = false;
-    if (!is_cooled || !client->watch || client->status.is_restless)
-        return 0;
-    RW_PHASE(&client->timer, "idle_wait");
-    /* Any answer will do, and a client that gives none fails the call that follows. */
-    for (int i = 0; i < WAKING_CALLS; i++)
-        if (rw_rpc_call(client->engine, "eth_chainId", NULL, WAKING_TIMEOUT_NS, NULL, NULL) ==
-            RW_CALL_TIMED_OUT)
-            break;
-    int result = await_rest(client, RW_REST_BEFORE_TIMING, err);
-    client->is_cooled = false;
-    return result;
-}
-
-int rw_client_settle(struct rw_client *client, enum rw_garbage garbage, struct rw_error *err)
-{
-    if (rw_client_await_rest(client, RW_REST_BEFORE_TIMING, err) < 0 ||
-        (garbage != RW_GARBAGE_TO_KEEP &&
-         rw_client_collect_for_timing(client, garbage == RW_GARBAGE_OF_SETUP, err) < 0))
-        return -1;
-    return wake(client, err);
 }
 
 static struct rw_client_use use_since(struct rw_client *client, const struct rw_load *before,

@@ -22,12 +22,6 @@ bool rw_client_waits_for(const struct rw_client *client, enum rw_rest_reason rea
 int rw_client_await_rest(struct rw_client *client, enum rw_rest_reason reason,
                          struct rw_error *err);
 
-/* What has filled the client's heap since the last chance to have it collected. */
-enum rw_garbage { RW_GARBAGE_TO_KEEP, RW_GARBAGE_OF_RESET, RW_GARBAGE_OF_SETUP };
-/* The last thing before a timed call: waits for rest, has the garbage collected where that is due,
- * and wakes a client that has worked for long. Fails when cancelled, or if the collection fails. */
-int rw_client_settle(struct rw_client *client, enum rw_garbage garbage, struct rw_error *err);
-
 /* The timed call, rw_rpc_send on the Engine API's port. If an answer comes, `use` and `resources`
  * receive what the client did meanwhile. Each may be NULL, and is read outside the timed window. */
 enum rw_call_outcome rw_client_send(struct rw_client *client, struct rw_span request,

@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "core/host/caches.h"
 #include "core/run/client/result_cache.h"
+#include "core/run/client/settle.h"
 #include "core/run/payloads.h"
 #include "core/run/profile/recording.h"
 #include "core/run/replay/chain_pass.h"

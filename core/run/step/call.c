@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/rpc/reply.h"
+#include "core/run/client/settle.h"
 #include "core/run/live/reporter.h"
 
 #include <inttypes.h>

@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/log.h"
+#include "core/run/client/settle.h"
 #include "core/run/payloads.h"
 #include "core/run/step/call.h"
 
