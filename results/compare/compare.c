@@ -203,10 +203,26 @@ static bool are_unlike_caches(const char *a, const char *b)
     return !rw_streq(a, b) && !rw_streq(a, "unknown") && !rw_streq(b, "unknown");
 }
 
+static bool remark_on_samples(struct rw_strv *remarks, const char *state, size_t in_a, size_t in_b)
+{
+    if (in_a + in_b > 0)
+        rw_strv_addf(remarks, "%s in %zu of A's samples and %zu of B's", state, in_a, in_b);
+    return in_a + in_b > 0;
+}
+
+static void warn_of_samples(struct rw_run_comparison *c, size_t tests, const char *event)
+{
+    if (tests > 0)
+        rw_strv_addf(&c->warnings,
+                     "in %zu of the tests %s for some samples; their rows say how many", tests,
+                     event);
+}
+
 static void add_remarks(struct rw_run_comparison *c)
 {
     size_t mixed = 0;
     size_t unrested = 0;
+    size_t disturbed = 0;
     for (struct rw_compared *test = c->tests; test < c->tests + c->count; test++) {
         if (test->standing != RW_COMPARED)
             continue;
@@ -220,11 +236,8 @@ static void add_remarks(struct rw_run_comparison *c)
             /* The manifest's warning covers a test that differs just as its two runs do. */
             mixed += !rw_streq(in_a, c->a.caches) || !rw_streq(in_b, c->b.caches);
         }
-        if (a->unrested + b->unrested > 0) {
-            rw_strv_addf(&remarks, "not at rest in %zu of A's samples and %zu of B's", a->unrested,
-                         b->unrested);
-            unrested++;
-        }
+        unrested += remark_on_samples(&remarks, "not at rest", a->unrested, b->unrested);
+        disturbed += remark_on_samples(&remarks, "disturbed", a->disturbed, b->disturbed);
         if (rw_ratio_is_too_wide(&test->ratio, test->ratio.corrected))
             rw_strv_add(&remarks, "the interval is too wide to say anything");
         if (remarks.count > 0)
@@ -235,11 +248,8 @@ static void add_remarks(struct rw_run_comparison *c)
                      "%zu of the ratios mix kinds of caches, which alone can change a time "
                      "several times over; their rows say which",
                      mixed);
-    if (unrested > 0)
-        rw_strv_addf(&c->warnings,
-                     "in %zu of the tests the client was not at rest for some samples; their rows "
-                     "say how many",
-                     unrested);
+    warn_of_samples(c, unrested, "the client was not at rest");
+    warn_of_samples(c, disturbed, "other work on the host slowed the client");
 }
 
 static void add_warnings(struct rw_run_comparison *c)
@@ -308,6 +318,7 @@ int rw_run_comparison_load(struct rw_run_comparison *comparison, const char *a_d
         comparison->is_paced && (!rw_streq(comparison->a.strategy, comparison->b.strategy) ||
                                  kept_samples_of_another_strategy(&comparison->a) ||
                                  kept_samples_of_another_strategy(&comparison->b));
+    comparison->mixes_caches = are_unlike_caches(comparison->a.caches, comparison->b.caches);
     if (comparison->mixes_resets)
         withhold_verdicts(comparison);
     qsort(comparison->tests, comparison->count, sizeof *comparison->tests, worst_first);

@@ -47,6 +47,7 @@ struct rw_run_comparison {
     const char *stopped_by; /* It says why such runs stopped, or is NULL. */
     /* `auto` gave such runs different resets, so their ratios get no intervals and no verdicts. */
     bool mixes_resets;
+    bool mixes_caches; /* Most samples of A had another kind of caches than most of B. */
     size_t a_captures;
     size_t b_captures;
     /* The tests are sorted by standing, then slower before faster, then the worst first. */

@@ -4,8 +4,12 @@
 
 /* The gate never passes timings that allow the suite to take this many times as long. */
 #define SUITE_SLOWDOWN 2.0
-/* Nor does it pass a test that took this many times as long, which a stall seldom explains. */
+/* Nor does it pass a test that took so many times as long that a stall seldom explains it. That
+ * factor depends on how noisy the runs are, and lies between these two. */
+#define LEAST_TEST_SLOWDOWN 2.0
 #define TEST_SLOWDOWN 4.0
+/* If the host disturbed over this share of A's samples, a slower B can hide behind them. */
+#define DISTURBED_SHARE 0.25
 
 enum { ADVISED_CAPTURES = 5, NAME_BYTES = 200 };
 
@@ -20,6 +24,16 @@ static void judge_slowdown(struct rw_gate *gate, const char *subject, double low
 static bool is_undecided(const struct rw_ratio *ratio, struct rw_interval interval, double limit)
 {
     return !ratio->has_interval || (interval.low <= limit && interval.high > limit);
+}
+
+/* Stalls hit A as they hit B, so the test that gained most shows what noise can do. */
+static double suspect_slowdown(const struct rw_run_comparison *c)
+{
+    double gain = 1;
+    for (const struct rw_compared *test = c->tests; test < c->tests + c->count; test++)
+        if (test->standing == RW_COMPARED)
+            gain = RW_MAX(gain, 1 / test->ratio.value);
+    return RW_MIN(LEAST_TEST_SLOWDOWN * gain, TEST_SLOWDOWN);
 }
 
 /* Returns what the timings leave open, or NULL if they can be judged. */
@@ -38,10 +52,10 @@ static char *find_doubt(const struct rw_run_comparison *c, double limit)
     /* Among the many blocks of a chain, some block always meets a stall. */
     if (c->is_chain)
         return NULL;
+    double suspect = RW_MAX(limit, suspect_slowdown(c));
     for (const struct rw_compared *test = c->tests; test < c->tests + c->count; test++) {
         const struct rw_ratio *ratio = &test->ratio;
-        if (ratio->value <= RW_MAX(limit, TEST_SLOWDOWN) ||
-            !is_undecided(ratio, ratio->corrected, limit))
+        if (ratio->value <= suspect || !is_undecided(ratio, ratio->corrected, limit))
             continue;
         RW_AUTO_FREE char *name = rw_excerpt(rw_span_of(test->name), NAME_BYTES);
         return rw_format("%s took %.1f times as long, and its samples are too few or too noisy to "
@@ -58,6 +72,15 @@ static size_t count_uncompared(const struct rw_run_comparison *comparison)
            standings[RW_ONLY_IN_B];
 }
 
+/* Runs that took turns met the same neighbours. */
+static bool was_base_disturbed(const struct rw_run_comparison *c)
+{
+    size_t samples = 0;
+    for (size_t i = 0; i < c->a.count; i++)
+        samples += c->a.rows[i].samples;
+    return !c->paired && (double)c->a.disturbed > DISTURBED_SHARE * (double)samples;
+}
+
 static char *why_not_judged(const struct rw_run_comparison *comparison, double percent)
 {
     if (comparison->suite.tests == 0)
@@ -72,6 +95,15 @@ static char *why_not_judged(const struct rw_run_comparison *comparison, double p
                          "figure several times over; measure both with this release");
     if (comparison->mixes_resets)
         return rw_strdup(RW_MIXED_RESETS);
+    if (comparison->mixes_caches)
+        return rw_format("the client's caches were %s in A and %s in B, which alone can change a "
+                         "figure several times over; give both the same rollback_strategy and "
+                         "warm-up",
+                         comparison->a.caches, comparison->b.caches);
+    if (was_base_disturbed(comparison))
+        return rw_format("other work on the host slowed %zu of A's samples; measure A again on a "
+                         "quiet host, or both together with runner.benchmark.interleave",
+                         comparison->a.disturbed);
     RW_AUTO_FREE char *doubt = find_doubt(comparison, 1 + percent / 100);
     if (!doubt)
         return NULL;

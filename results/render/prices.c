@@ -163,6 +163,12 @@ static void warn_of_gaps(const struct rw_run_table *run, bool is_alone)
         rw_warn("%sin %zu of the tests the caches were not %s; a workload's line goes through "
                 "those of its commonest kind",
                 which, other_caches, run->caches);
+    if (run->unrested > 0)
+        rw_warn("%sthe client was not at rest for %zu of the samples, so prices may be too high",
+                which, run->unrested);
+    if (run->disturbed > 0)
+        rw_warn("%sother work on the host slowed %zu of the samples, so prices may be too high",
+                which, run->disturbed);
 }
 
 void rw_repricing_print(const struct rw_repricing *repricing, struct rw_reprice_filter filter,

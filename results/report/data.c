@@ -110,6 +110,8 @@ static void write_rate(struct rw_jw *w, const struct rw_run_table *table, const 
     rw_jw_text(w, "caches", row->caches ? row->caches : table->caches);
     if (row->unrested > 0)
         rw_jw_uint(w, "unrested", row->unrested);
+    if (row->disturbed > 0)
+        rw_jw_uint(w, "disturbed", row->disturbed);
     if (row->blocks > 1)
         rw_jw_uint(w, "blocks", row->blocks);
     struct rw_interval interval;

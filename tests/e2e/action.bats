@@ -152,6 +152,8 @@ YAML
     expect_summary "$(rewind-bench compare --format markdown "${slow%/*}"/*_fast "$slow" | head -n 1)"
 
     cp -r "$slow" earlier
+    # Other tests keep the host busy, and the gate takes no disturbed base.
+    jq 'del(.tests[].rewind.samples[].disturbed)' "$slow/result.json" >earlier/result.json
     action run-config-files=$'suite/config.yaml\npair.yaml' run-args='--limit-instance-id fast' \
         compare-base=earlier fail-on-regression=5
     expect_run 0

@@ -122,6 +122,35 @@ compare_json() {
     write_run b "$many | .tests.t7 |= slow(5)"
     run rewind-bench compare a b --fail-on-regression 2
     expect_run 2 "t7 took 5.0 times as long"
+    write_run b "$many | .tests.t7 |= slow(2.5)"
+    run rewind-bench compare a b --fail-on-regression 2
+    expect_run 2 "t7 took 2.5 times as long"
+    # Where another test gained nearly as much, noise explains both.
+    write_run b "$many | .tests.t7 |= slow(2.5) | .tests.t8 |= slow(0.6)"
+    run rewind-bench compare a b --fail-on-regression 2
+    expect_run 0 "not tripped"
+}
+
+@test "a slower client cannot hide behind a disturbed base, or one with colder caches" {
+    local disturbed='.tests[].rewind.samples[:6][].disturbed = true'
+    write_run a "$disturbed"
+    write_run b
+    run rewind-bench compare a b --fail-on-regression 2
+    expect_run 2 "slowed 18 of A's samples" "disturbed in 6 of A's samples and 0 of B's" \
+        "in 3 of the tests other work on the host slowed the client"
+    run rewind-bench reprice a
+    expect_run 0 "slowed 18 of the samples"
+    run rewind-bench compare b a --fail-on-regression 2
+    expect_run 0 "disturbed in 0 of A's samples and 6 of B's"
+    write_run a "interleaved | $disturbed"
+    write_run b "interleaved | $disturbed"
+    run rewind-bench compare a b --fail-on-regression 2
+    expect_run 0 "not tripped"
+
+    write_run a '.rewind.caches = "cold"'
+    write_run b
+    run rewind-bench compare a b --fail-on-regression 2
+    expect_run 2 "caches were cold in A and as-captured in B" rollback_strategy
 }
 
 @test "a ratio is that of the two rates beside it, and lies in its intervals" {

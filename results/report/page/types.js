@@ -26,6 +26,7 @@
  * @property {StatedInterval} [interval]
  * @property {string} [caches] "mixed" if its samples differ
  * @property {number} [unrested] how many samples began while the client was not at rest
+ * @property {number} [disturbed] how many samples other work on the host slowed
  * @property {number} [blocks] how many blocks the figure covers, if more than one
  * @property {boolean} [retried]
  * @property {string[]} [full_resets]

@@ -64,6 +64,7 @@ function runNotices(run) {
             notice("warn", `${showCounted(full_resets, "full reset")}: see Failures.`),
         counted("The caches were of another kind, or mixed,", (test) => hasOtherCaches(test, run)),
         counted("The client was not at rest", (test) => test.unrested),
+        counted("Other work on the host slowed the client", (test) => test.disturbed),
         counted("The figure covers several blocks", (test) => test.blocks),
     ];
 }

@@ -28,6 +28,8 @@ function remarkOn(test, run) {
         hasOtherCaches(test, run) && `${test.caches} caches`,
         test.unrested &&
             `not at rest in ${test.unrested} of ${showCounted(test.samples, "sample")}`,
+        test.disturbed &&
+            `disturbed in ${test.disturbed} of ${showCounted(test.samples, "sample")}`,
         test.blocks && `covers ${test.blocks} blocks`,
     ];
     return remarks.filter(Boolean).join("; ") || undefined;

@@ -303,7 +303,7 @@ function reportOnUnlikeSamples() {
     writeRun("unlike", { start: 1, rewind, tests: plain });
     const tests = [
         ["a", taken([cold, warm])],
-        ["b", taken([{ ...warm, at_rest: false }, warm])],
+        ["b", taken([{ ...warm, at_rest: false, disturbed: true }, warm])],
         ["c", taken(Array(2).fill({ ...warm, blocks: 3 }))],
     ];
     writeRun("unlike", { start: 2, rewind, tests });
@@ -312,18 +312,18 @@ function reportOnUnlikeSamples() {
 }
 
 pageTest(
-    "mixed caches, a client not at rest and several blocks are shown",
+    "mixed caches, a client not at rest, a busy host and several blocks are shown",
     reportOnUnlikeSamples,
     async () => {
         const remarks = async () => (await cells()).map((row) => row.at(-1));
         assert.match(
             await mainText(),
-            /or mixed, in 1 test.*not at rest in 1 test.*several blocks in 1 test/,
+            /or mixed, in 1 test.*not at rest in 1 test.*slowed the client in 1 test.*several blocks in 1 test/,
         );
         await show("Tests");
         assert.deepEqual(await remarks(), [
             "mixed caches",
-            "not at rest in 1 of 2 samples",
+            "not at rest in 1 of 2 samples; disturbed in 1 of 2 samples",
             "covers 3 blocks",
         ]);
         await show("Compare");

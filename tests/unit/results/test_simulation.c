@@ -232,6 +232,15 @@ Test(simulation, one_sample_of_one_test_is_not_judged)
     cr_expect_eq(rates.gate[RW_GATE_NOT_JUDGED], 100);
 }
 
+Test(simulation, one_test_of_many_that_is_three_times_as_slow_mostly_stops_the_gate)
+{
+    struct rates rates =
+        simulate((struct world){55, 1, 1, .luck = LUCK, .first_slowdown = 2}, 1000);
+    cr_log_info("55 tests of one sample, one three times as slow: passed %.1f%%",
+                rates.gate[RW_GATE_PASSED]);
+    cr_expect_leq(rates.gate[RW_GATE_PASSED], 25);
+}
+
 static struct rates simulate_slowdown(struct world world, unsigned trials)
 {
     struct rates rates = simulate(world, trials);
