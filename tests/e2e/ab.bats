@@ -129,7 +129,7 @@ TABLE
     expect_run 0
     echo "$output" >ab.json
     # On a busy host, a client can still be waiting for a CPU when its next block is sent.
-    expect_json ab.json '[.profile.tests, (.warnings | map(select(contains("not at rest") | not)))]' \
+    expect_json ab.json '[.profile.tests, (.warnings | map(select(test("not at rest|other work on the host") | not)))]' \
         '[["t0001.txt"],[]]'
     expect_reports 'map(.body.run_id) | unique' "$(jq -c '[.a.run_id, .b.run_id] | sort' ab.json)"
     grep -h execute out/ab/runs/*_new/profiles/*.folded*
