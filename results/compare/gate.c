@@ -100,11 +100,11 @@ static char *why_not_judged(const struct rw_run_comparison *comparison, double p
                          "figure several times over; give both the same rollback_strategy and "
                          "warm-up",
                          comparison->a.caches, comparison->b.caches);
-    if (was_base_disturbed(comparison))
+    RW_AUTO_FREE char *doubt = find_doubt(comparison, 1 + percent / 100);
+    if (!doubt && was_base_disturbed(comparison))
         return rw_format("other work on the host slowed %zu of A's samples; measure A again on a "
                          "quiet host, or both together with runner.benchmark.interleave",
                          comparison->a.disturbed);
-    RW_AUTO_FREE char *doubt = find_doubt(comparison, 1 + percent / 100);
     if (!doubt)
         return NULL;
     if (comparison->is_paced)
